@@ -1,0 +1,1 @@
+"""The service: tables in, versioned models and predictions out."""

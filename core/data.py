@@ -1,0 +1,43 @@
+"""Labelled rows, as the core takes them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from stumpwise.core.arrays import Flags, Floats, Indices, Ints, Matrix
+from stumpwise.core.errors import DataError
+
+
+@dataclass(frozen=True)
+class Data:
+    """`X` is C-ordered, with NaN for missing and codes 0 to 254 in its `categorical` columns.
+
+    With classes, `y` holds int32 codes below `n_classes`. For a quantity `n_classes` is 0 and
+    `y` holds float64 values. Rows of weight 0 are as if absent; a class that only such rows
+    have must not be counted in `n_classes`.
+    """
+
+    X: Matrix
+    y: Indices | Floats
+    n_classes: int
+    categorical: Flags
+    weight: Floats | None = None
+
+    def __post_init__(self) -> None:
+        if self.weight is None:
+            return
+        invalid = np.flatnonzero(~(np.isfinite(self.weight) & (self.weight >= 0)))
+        if invalid.size:
+            row = invalid[0]
+            raise DataError(
+                f"Row {row + 1} has the weight {self.weight[row]:g}. "
+                "Weights must be finite and not negative."
+            )
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints | Indices) -> Self:
+        weight = None if self.weight is None else self.weight[rows]
+        return replace(self, X=self.X.take(rows, axis=0), y=self.y[rows], weight=weight)

@@ -1,0 +1,1 @@
+"""Stumpwise: AdaBoost as a service."""
