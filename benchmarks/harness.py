@@ -1,0 +1,76 @@
+"""What every benchmark shares: timing, made-up tables and the table of results."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Result:
+    """The seconds that Stumpwise and a peer took for the same work, in one run."""
+
+    work: str
+    seconds: float
+    peer: str
+    peer_seconds: float
+    target: float | None  # the ratio to reach
+    note: str = ""  # accuracy, memory, or whatever else stands beside the time
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.seconds
+
+
+def best_time(work: Callable[[], object], *, budget: float = 1.0, at_most: int = 200) -> float:
+    """The shortest of as many runs as fit in `budget` seconds."""
+    times: list[float] = []
+    while sum(times) < budget and len(times) < at_most:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def against_fastest(
+    work: str, seconds: float, peers: Mapping[str, float], target: float | None, note: str = ""
+) -> Result:
+    peer = min(peers, key=peers.__getitem__)
+    return Result(work, seconds, peer, peers[peer], target, note)
+
+
+def synthetic(
+    n_rows: int, n_features: int = 28, n_classes: int = 2, seed: int = 0
+) -> tuple[NDArray[np.float32], NDArray[np.int32] | NDArray[np.float64]]:
+    """Normal features, and a noisy target of slopes, waves and products; 0 classes: a quantity."""
+    random = np.random.default_rng(seed)
+    X = random.standard_normal((n_rows, n_features), dtype=np.float32)
+    used = X[:, :20]
+    slopes, waves, products = random.standard_normal((3, used.shape[1]), dtype=np.float32)
+    signal = used @ slopes + np.sin(2 * used) @ waves + (used * np.roll(used, 1, 1)) @ products / 2
+    y = (signal / signal.std() + 0.3 * random.standard_normal(n_rows)).astype(np.float64)
+    if n_classes == 0:
+        return X, y
+    cuts = np.quantile(y, np.arange(1, n_classes) / n_classes)
+    return X, np.searchsorted(cuts, y).astype(np.int32)
+
+
+def report(results: Iterable[Result]) -> None:
+    """Print the results as a Markdown table, each as soon as it is known."""
+    print("| Work | Stumpwise | Peer | Ratio | Target | Notes |\n|---|--:|---|--:|--:|---|")
+    for result in results:
+        missed = result.target is not None and result.ratio < result.target
+        target = "" if result.target is None else f"{result.target:g}×"
+        print(
+            f"| {result.work} | {_duration(result.seconds)} "
+            f"| {result.peer} {_duration(result.peer_seconds)} | {result.ratio:,.1f}× "
+            f"| {target}{' missed' if missed else ''} | {result.note} |",
+            flush=True,
+        )
+
+
+def _duration(seconds: float) -> str:
+    unit, size = next((u for u in (("s", 1.0), ("ms", 1e-3)) if seconds >= u[1]), ("µs", 1e-6))
+    return f"{seconds / size:.3g} {unit}"
