@@ -1,0 +1,1 @@
+"""Tables that are stored once and trained on many times."""

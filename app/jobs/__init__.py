@@ -1,0 +1,1 @@
+"""Durable jobs: their records, the queue and the worker process."""

@@ -1,0 +1,1 @@
+"""What travels over HTTP. The client shares these models."""

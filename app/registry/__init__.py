@@ -1,0 +1,1 @@
+"""Models by name, version and alias, and the cache that serves them."""
