@@ -15,8 +15,17 @@ Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 # A value's bin: 255 bins for values and one for missing.
 Bins = NDArray[np.uint8]
+# Memory that a kernel reads as another type.
+Bytes = NDArray[np.uint8]
 # Sets of bins or category codes, 256 bits in four words.
 BitSets = NDArray[np.uint64]
 
 MAX_BINS = 255
 MAX_CATEGORIES = MAX_BINS
+
+
+def as_bytes(X: Matrix) -> Bytes:
+    """A C-ordered matrix as read-only rows of bytes, so that one compiled kernel takes them all."""
+    raw = X.view(np.uint8)
+    raw.flags.writeable = False
+    return raw

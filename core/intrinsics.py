@@ -1,0 +1,124 @@
+"""Single machine operations that numba has no name for. They work only inside kernels."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+# Indexes like an array, without the check for negative indices that would double the cost
+# of the innermost loops.
+Pointer = Any
+
+_INT64 = ir.IntType(64)
+
+
+def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(definition))
+
+
+def _element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """The address of element `args[1]` of the flattened array `args[0]`."""
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    return builder.gep(array.data, [args[1]])
+
+
+@_operation
+def pointer(_: Any, array: Any, offset: Any) -> Any:
+    """A pointer `offset` elements into a C-ordered array."""
+    return types.CPointer(array.dtype)(array, types.int64), _element
+
+
+@_operation
+def pointer_as(_: Any, array: Any, dtype: Any) -> Any:
+    """A pointer that reads an array's memory as `dtype`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        return builder.bitcast(data, context.get_value_type(signature.return_type))
+
+    return types.CPointer(dtype.instance_type)(array, dtype), generate
+
+
+@_operation
+def advance(_: Any, address: Any, offset: Any) -> Any:
+    """The pointer `offset` elements further on."""
+    return address(address, types.int64), lambda _c, builder, _s, args: builder.gep(
+        args[0], [args[1]]
+    )
+
+
+@_operation
+def add_pair(_: Any, address: Any, first: Any, second: Any) -> Any:
+    """Add to two neighbouring int64 in one vector operation."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pair_type = ir.VectorType(_INT64, 2)
+        pair = ir.Constant(pair_type, ir.Undefined)
+        for lane in range(2):
+            pair = builder.insert_element(pair, args[1 + lane], ir.IntType(32)(lane))
+        cell = builder.bitcast(args[0], pair_type.as_pointer())
+        builder.store(builder.add(builder.load(cell, align=8), pair), cell, align=8)
+        return context.get_dummy_value()
+
+    return types.none(address, types.int64, types.int64), generate
+
+
+@_operation
+def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`if_true if condition else if_false`, without a branch to mispredict."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return if_true(types.boolean, if_true, if_true), generate
+
+
+@_operation
+def prefetch(_: Any, address: Any) -> Any:
+    """Start loading the cache line at an address."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        line = builder.bitcast(args[0], cgutils.voidptr_t)
+        builder.call(function, [line, int32(0), int32(3), int32(1)])
+        return context.get_dummy_value()
+
+    return types.none(address), generate
+
+
+@_operation
+def trailing_zeros(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a word that is not 0."""
+    return types.int64(word), lambda _c, builder, _s, args: builder.cttz(args[0], ir.IntType(1)(1))
+
+
+@_operation
+def fetch_add(_: Any, array: Any, offset: Any, amount: Any) -> Any:
+    """Add to an int64 atomically, and return what it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cell = _element(context, builder, signature, args)
+        return builder.atomic_rmw("add", cell, args[2], "acq_rel")
+
+    return types.int64(array, types.int64, types.int64), generate
+
+
+@_operation
+def load_acquire(_: Any, array: Any, offset: Any) -> Any:
+    """Read an int64 that another thread writes, and see all that it wrote before."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cell = _element(context, builder, signature, args)
+        return builder.load_atomic(cell, "acquire", 8, typ=_INT64)
+
+    return types.int64(array, types.int64), generate
+
+
+yield_processor: Callable[[], int] = types.ExternalFunction("sched_yield", types.int32())

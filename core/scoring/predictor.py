@@ -1,0 +1,211 @@
+"""A model made ready for scoring rows."""
+
+import copy
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from stumpwise.core.arrays import Floats, Indices, Ints, Matrix, as_bytes
+from stumpwise.core.data import Data
+from stumpwise.core.errors import DataError
+from stumpwise.core.metrics import Metrics, class_metrics, quantity_metrics
+from stumpwise.core.model import Model
+from stumpwise.core.scoring import deep, median, shallow, stages
+from stumpwise.core.scoring.blocks import BLOCK, empty_block, lay_out
+from stumpwise.core.scoring.samples import chain_model
+from stumpwise.core.threads import run_in_slices
+
+# Rows are taken in chunks whose trees × rows fit the processor's second-level cache.
+_CHUNK_CELLS = 1 << 16
+# Waking a thread takes about as long as this many splits on one row.
+_STEPS_PER_THREAD = 400_000
+
+
+class Predictor:
+    """Prepared once, then safe on any number of threads, which never change a result."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        forest = model.forest
+        self._layout, splits = lay_out(model)
+        self._walks = deep.plan_walks(splits, forest.tree_start)
+        self._column = forest.column.astype(np.int32)
+        weight = np.ones(len(forest)) if model.combine == "median" else model.tree_weight
+        self._value = forest.value * np.repeat(weight, np.diff(forest.tree_start))[:, None]
+        self._round_weight = model.round_weight.astype(np.float64)
+        self._passes = None
+        if self._walks.depths.max() <= shallow.DEPTH:
+            self._passes = shallow.plan_passes(
+                splits, self._walks.roots, self._walks.depths, self._column, self._value
+            )
+        self._steps_per_tree = int(self._walks.depths.max()) * (1 if self._passes else 8)
+
+    def first(self, n_rounds: int) -> Self:
+        """The predictor of the first `n_rounds` rounds, without preparing again."""
+        shorter = copy.copy(self)
+        shorter.model = self.model.first(n_rounds)
+        shorter._round_weight = self._round_weight[:n_rounds]
+        return shorter
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that this holds besides its model."""
+        arrays = (*self._walks, *(self._passes or ()), self._column, self._value)
+        return sum(array.nbytes for array in arrays)
+
+    def scores(self, X: Matrix, n_threads: int = 1) -> Floats:
+        """Rows × scores; `Model` says what they mean."""
+        X, model = self._checked(X), self.model
+        by_median = model.combine == "median"
+        score = self._medians if by_median else self._sums
+        unchunked = self._passes is not None and not by_median
+        parts = self._in_chunks(lambda rows: score(X[rows]), len(X), n_threads, unchunked)
+        scores = (parts[0] if len(parts) == 1 else np.hstack(parts)).T
+        return scores / self._round_weight.cumsum()[-1] if model.combine == "mean" else scores
+
+    def probabilities(self, X: Matrix, n_threads: int = 1) -> Floats:
+        return probabilities(self.model, self.scores(X, n_threads))
+
+    def predict(self, X: Matrix, n_threads: int = 1) -> Ints | Floats:
+        """The most probable class's code, or the quantity."""
+        if self.model.n_classes:
+            codes: Ints = self.probabilities(X, n_threads).argmax(axis=1)
+            return codes
+        return self.scores(X, n_threads)[:, 0]
+
+    def measure(self, data: Data, n_threads: int = 1) -> Metrics:
+        return measure(data, self.outputs(data.X, n_threads))
+
+    def outputs(self, X: Matrix, n_threads: int = 1) -> Floats:
+        """Probabilities, rows × classes, or one quantity a row."""
+        scores = self.scores(X, n_threads)
+        return probabilities(self.model, scores) if self.model.n_classes else scores[:, 0]
+
+    def leaves(self, X: Matrix) -> Indices:
+        """Rows × trees: the leaf that each row reaches, as a position in the forest's arrays."""
+        return self._leaves(self._checked(X)).T
+
+    def staged_scores(self, X: Matrix) -> Floats:
+        """Rows × rounds × scores: the scores after each round."""
+        X, model = self._checked(X), self.model
+        if model.n_scores == 1:
+            return self._staged_single_score(X)[:, :, None]
+        leaves = self._leaves(X).T
+        steps = np.zeros((*leaves.shape, model.n_scores))
+        columns = self._column[leaves][..., None] + np.arange(self._value.shape[1])
+        np.put_along_axis(steps, columns, self._value[leaves], axis=2)
+        return steps.cumsum(axis=1)[:, model.trees_per_round - 1 :: model.trees_per_round]
+
+    def staged_losses(self, data: Data, n_threads: int = 1) -> Floats:
+        """After each round: the weighted share of wrong classes, or the mean squared error."""
+        X, model = self._checked(data.X), self.model
+        y = data.y.astype(np.float64)
+        weight = np.ones(len(y)) if data.weight is None else data.weight.astype(np.float64)
+
+        def losses(rows: slice) -> Floats:
+            if not model.n_classes:
+                residuals = self._staged_single_score(X[rows]) - y[rows, None]
+                squares: Floats = np.einsum("r,rk,rk->k", weight[rows], residuals, residuals)
+                return squares
+            leaves, errors = self._leaves(X[rows]), np.zeros(model.n_rounds)
+            n_rows = leaves.shape[1]
+            scores, work = np.zeros((model.n_scores, n_rows)), np.empty((2, n_rows))
+            stages.add_errors(
+                leaves, self._column, self._value, y[rows], weight[rows], scores, work, errors
+            )
+            return errors
+
+        total: Floats = np.sum(self._in_chunks(losses, len(X), n_threads), axis=0)
+        return total / float(weight.sum())
+
+    def _checked(self, X: Matrix) -> Matrix:
+        if X.ndim != 2 or X.shape[1] != self.model.n_features:
+            raise DataError(f"The model takes rows of {self.model.n_features} features.")
+        return np.ascontiguousarray(X, np.float32 if X.dtype == np.float32 else np.float64)
+
+    def _in_chunks(
+        self, work: Callable[[slice], Floats], n_rows: int, n_threads: int, unchunked: bool = False
+    ) -> list[Floats]:
+        """`work` on consecutive runs of rows; `unchunked` makes that one run a thread."""
+        if n_rows <= BLOCK:
+            return [work(slice(0, n_rows))]
+        n_trees = len(self.model.forest)
+        n_threads = min(n_threads, 1 + n_rows * n_trees * self._steps_per_tree // _STEPS_PER_THREAD)
+        size = (
+            -(-n_rows // n_threads) if unchunked else BLOCK * -(-_CHUNK_CELLS // BLOCK // n_trees)
+        )
+        chunks = [slice(start, start + size) for start in range(0, n_rows, size)]
+        results: dict[int, list[Floats]] = {}
+
+        def run(start: int, stop: int) -> None:
+            results[start] = [work(chunk) for chunk in chunks[start:stop]]
+
+        run_in_slices(run, len(chunks), n_threads)
+        return [result for start in sorted(results) for result in results[start]]
+
+    def _leaves(self, X: Matrix) -> Indices:
+        leaves = np.empty((len(self.model.forest), len(X)), dtype=np.int32)
+        block, lane_rows = empty_block(self._layout), np.empty(BLOCK, dtype=np.int32)
+        deep.find_leaves(self._layout, self._walks, as_bytes(X), block, lane_rows, leaves)
+        return leaves
+
+    def _sums(self, X: Matrix, apart: bool = False) -> Floats:
+        """Scores × rows or, kept `apart`, each tree's lone output × rows."""
+        n_trees = len(self.model.forest)
+        if self._passes is None and apart:
+            return self._value.ravel().take(self._leaves(X))
+        out = np.zeros((n_trees if apart else self.model.n_scores, len(X)))
+        if self._passes is None:
+            deep.add_leaves(self._leaves(X), self._column, self._value, out)
+        else:
+            block = empty_block(self._layout, shallow.N_SPLITS)
+            shallow.add_passes(self._layout, self._passes, n_trees, as_bytes(X), block, apart, out)
+        return out
+
+    def _medians(self, X: Matrix) -> Floats:
+        out, work = np.empty((1, len(X))), np.empty((5, len(X)))
+        median.weighted_medians(self._sums(X, apart=True), self._round_weight, work, out)
+        return out
+
+    def _staged_single_score(self, X: Matrix) -> Floats:
+        outputs, weight = np.ascontiguousarray(self._sums(X, apart=True).T), self._round_weight
+        if self.model.combine != "median":
+            sums = outputs.cumsum(axis=1)
+            return sums / weight.cumsum() if self.model.combine == "mean" else sums
+        out, links = np.empty_like(outputs), np.empty((3, len(weight) + 2), dtype=np.int64)
+        median.running_medians(outputs, outputs.argsort(axis=1), weight, links, out)
+        return out
+
+
+def probabilities(model: Model, scores: Floats) -> Floats:
+    """The probabilities, in the last axis, of scores in the last axis."""
+    logits = model.score_scale * scores
+    if model.n_classes == 2:
+        # exp overflows beyond 709, long after a probability has rounded to 1.
+        return 1 / (1 + np.exp(np.minimum(logits * _AGAINST, 700.0)))
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    shares: Floats = np.divide(odds, odds.sum(axis=-1, keepdims=True), order="C")
+    return shares
+
+
+_AGAINST = np.array([1.0, -1.0])
+
+
+def measure(data: Data, outputs: Floats) -> Metrics:
+    """The metrics of `Predictor.outputs` on the rows of `data`."""
+    if data.n_classes:
+        return class_metrics(data.y.astype(np.int32), outputs, data.weight)
+    return quantity_metrics(data.y.astype(np.float64), outputs, data.weight)
+
+
+def warm_up() -> None:
+    """Compile or load every scoring kernel, so that no later call waits for it."""
+    X = np.zeros((1, 1))
+    for depth in (1, shallow.DEPTH + 1):
+        voter = Predictor(chain_model(depth, n_classes=2, combine="sum"))
+        voter.scores(X)
+        voter.staged_losses(Data(X, np.zeros(1, dtype=np.int32), 2, voter.model.categorical))
+    middle = Predictor(chain_model(1, n_classes=0, combine="median"))
+    middle.scores(X)
+    middle.staged_scores(X)

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from stumpwise.core.data import Data
+from stumpwise.core.errors import DataError
+from stumpwise.core.scoring.predictor import Predictor, probabilities
+from tests.core.forests import CATEGORICAL, naive_leaf, naive_scores, random_model, random_rows
+
+KINDS = {
+    "two classes": {"n_classes": 2},
+    "votes": {"n_classes": 4},
+    "vectors": {"n_classes": 4, "width": 4},
+    "tree a class": {"n_classes": 3, "per_round": 3},
+    "mean": {"n_classes": 0, "combine": "mean"},
+    "median": {"n_classes": 0, "combine": "median"},
+}
+
+
+@pytest.fixture(params=[0, 1, 2, 3, 7])
+def depth(request):
+    return request.param
+
+
+@pytest.fixture(params=KINDS)
+def model(request, depth):
+    return random_model(np.random.default_rng(depth), depth=depth, **KINDS[request.param])
+
+
+@pytest.fixture(scope="module")
+def X():
+    return random_rows(np.random.default_rng(0), 300)
+
+
+def test_scores_are_those_of_walking_each_tree(model, X):
+    predictor = Predictor(model)
+    assert np.array_equal(predictor.scores(X), [naive_scores(model, row) for row in X])
+    trees = range(len(model.forest))
+    assert predictor.leaves(X[:9]).tolist() == [
+        [naive_leaf(model.forest, tree, row) for tree in trees] for row in X[:9]
+    ]
+
+
+def test_a_row_scores_the_same_in_any_company(model, X):
+    predictor = Predictor(model)
+    expected = predictor.outputs(X)
+    for n_rows in (0, 1, 7, 256, 257):
+        assert np.array_equal(predictor.outputs(X[:n_rows]), expected[:n_rows])
+    many = np.asfortranarray(np.tile(X, (200, 1)), dtype=np.float32)
+    assert np.array_equal(predictor.outputs(many, n_threads=3)[-len(X) :], expected)
+
+
+def test_stages_are_the_shorter_models(model, X):
+    predictor, random = Predictor(model), np.random.default_rng(1)
+    y = random.integers(model.n_classes or 5, size=len(X), dtype=np.int32)
+    data = Data(X, y, model.n_classes, CATEGORICAL, random.random(len(X)))
+    staged, losses = predictor.staged_scores(X), predictor.staged_losses(data)
+    for k in range(model.n_rounds):
+        scores = Predictor(model.first(k + 1)).scores(X)
+        assert np.array_equal(staged[:, k], scores)
+        assert np.array_equal(predictor.first(k + 1).scores(X), scores)
+        if model.n_classes:
+            loss = (scores.argmax(axis=1) if model.n_classes > 2 else scores[:, 0] > 0) != y
+        else:
+            loss = (scores[:, 0] - y) ** 2
+        assert losses[k] == pytest.approx(np.average(loss, weights=data.weight))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_probabilities_survive_huge_scores(n_classes):
+    model = random_model(np.random.default_rng(0), depth=1, n_classes=n_classes)
+    scores = np.array([[1e5, 0, -1e5], [-1e5, 0, 1e5]])[:, : model.n_scores]
+    assert probabilities(model, scores).max(axis=1).tolist() == [1, 1]
+
+
+def test_rows_of_the_wrong_width_never_reach_a_kernel():
+    predictor = Predictor(random_model(np.random.default_rng(0), depth=1, n_classes=2))
+    with pytest.raises(DataError, match="5 features"):
+        predictor.scores(np.zeros((3, 4)))
