@@ -1,0 +1,1 @@
+"""Looking inside a model: explanations, trees, rounds worked by hand, and diagnostics."""
