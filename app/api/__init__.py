@@ -1,0 +1,1 @@
+"""The HTTP shell: what every request passes through, and the routes."""

@@ -1,0 +1,193 @@
+"""The one reader of requests that bring options and data, in whatever form they come."""
+
+import errno
+import math
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, Generic
+from urllib.parse import parse_qsl
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import Request
+
+from stumpwise.app.api.bodies import CHUNK_BYTES, Body
+from stumpwise.app.api.documents import read_document
+from stumpwise.app.api.messages import JSON, Incoming
+from stumpwise.app.api.options import Options, read_options
+from stumpwise.app.api.services import Injected
+from stumpwise.app.errors import StorageFullError
+from stumpwise.app.settings import Settings
+from stumpwise.core.errors import DataError
+
+DATA_KEYS = ("rows", "X", "y", "sample_weight")
+JSON_ADVICE = "Send the table as a file, or raise STUMPWISE_MAX_JSON_BYTES."
+
+_FILE_ADVICE = "Send less, or raise STUMPWISE_MAX_BYTES."
+_URL_ENCODED = b"application/x-www-form-urlencoded"
+_JSON_LINES = (b"application/x-ndjson", b"application/jsonl", b"application/jsonlines")
+_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
+_FORM = re.compile(rb"\w+=[^&\r\n]*+(&\w+=[^&\r\n]*+)*+")
+_ONE_LINE_OF_CELLS = re.compile(rb"[^\[\x00-\x08\r\n][^\x00-\x08\r\n]*+")
+
+Texts = list[tuple[str, str]]
+
+
+@dataclass(slots=True)
+class Submission(Generic[Options]):
+    """A request's options, with a file or with the lists of its JSON body."""
+
+    options: Options
+    file: IO[bytes] | None = None
+    filename: str | None = None
+    rows: list[Any] | None = None
+    X: list[Any] | None = None
+    y: list[Any] | None = None
+    sample_weight: list[Any] | None = None
+    n_bytes: int = 0  # of the JSON body or the file
+
+    @property
+    def has_data(self) -> bool:
+        return self.file is not None or self.rows is not None or self.X is not None
+
+    def close(self) -> None:
+        if self.file is not None:
+            self.file.close()
+
+
+def submitted(kind: type[Options]) -> Callable[..., AsyncIterator[Submission[Options]]]:
+    """A dependency that gives a route its `Submission`, and closes the file afterwards."""
+
+    async def dependency(
+        request: Request, services: Injected
+    ) -> AsyncIterator[Submission[Options]]:
+        submission = await read_submission(Incoming.of(request), kind, services.settings)
+        try:
+            yield submission
+        finally:
+            submission.close()
+
+    return dependency
+
+
+def json_body(kind: type[Options]) -> Callable[..., Awaitable[Options]]:
+    """A dependency for a small body of options alone, under any Content-Type."""
+
+    async def dependency(request: Request, services: Injected) -> Options:
+        incoming = Incoming.of(request)
+        text = await Body(incoming, CHUNK_BYTES, "This route takes options only.").read(math.inf)
+        if _FORM.fullmatch(text):
+            return read_options(kind, {}, _query(incoming) + _pairs(text))
+        values = await read_document(text, services.settings.max_json_depth) if text else {}
+        return read_options(kind, values, _query(incoming))
+
+    return dependency
+
+
+async def read_submission(
+    incoming: Incoming, kind: type[Options], settings: Settings
+) -> Submission[Options]:
+    """The caller closes the result."""
+    body = Body(incoming, settings.max_bytes, _FILE_ADVICE)
+    texts, media_type = _query(incoming), incoming.media_type
+    try:
+        if media_type == b"multipart/form-data":
+            return await _from_form(incoming, body, kind, texts)
+        head = await body.read()
+        if _is_document(head, media_type):
+            body.limit_to(settings.max_json_bytes, JSON_ADVICE)
+            text = head + await body.read(math.inf) if body.has_more else head
+            values = await read_document(text, settings.max_json_depth)
+            return _from_document(values, kind, texts, len(text))
+        if not head or (not body.has_more and _FORM.fullmatch(head)):
+            return Submission(read_options(kind, {}, texts + _pairs(head), other_names=DATA_KEYS))
+        if media_type == _URL_ENCODED and _ONE_LINE_OF_CELLS.fullmatch(head):
+            raise DataError(
+                "The body is one line, and not a JSON object. "
+                "curl's -d removes a file's line ends: use --data-binary @FILE."
+            )
+        return await _from_file(head, body, read_options(kind, {}, texts, other_names=DATA_KEYS))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise StorageFullError("The temporary folder has no room for this upload.") from error
+
+
+def _query(incoming: Incoming) -> Texts:
+    return _pairs(query) if (query := incoming.scope["query_string"]) else []
+
+
+def _pairs(encoded: bytes) -> Texts:
+    return parse_qsl(encoded.decode(errors="replace"), keep_blank_values=True)
+
+
+def _is_document(head: bytes, media_type: bytes) -> bool:
+    """Whether the body is one JSON object, with options and rows, rather than a file."""
+    if not _OBJECT.match(head):
+        # Whatever else claims to be JSON is best refused as such; an array is a file of rows.
+        return media_type == JSON and head.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] not in b"[\x1f\xff"
+    line_end = head.find(b"\n")
+    if line_end > 0 and _OBJECT.match(head, line_end) and head[:line_end].rstrip().endswith(b"}"):
+        return False
+    return media_type not in _JSON_LINES
+
+
+def _from_document(
+    values: dict[str, Any], kind: type[Options], texts: Texts, n_bytes: int
+) -> Submission[Options]:
+    lists = {name: values.pop(name) for name in DATA_KEYS if name in values}
+    options = read_options(kind, values, texts, other_names=DATA_KEYS)
+    for name, value in lists.items():
+        if value is not None and type(value) is not list:
+            raise DataError(f"{name} must be a list, with one item for each row.")
+    submission = Submission(options, n_bytes=n_bytes, **lists)
+    if submission.rows is not None and submission.X is not None:
+        raise DataError("The body has both rows and X. Send one of them.")
+    if submission.X is None and not (submission.y is None and submission.sample_weight is None):
+        raise DataError("y and sample_weight go with X. With rows, name their columns instead.")
+    return submission
+
+
+async def _from_file(head: bytes, body: Body, options: Options) -> Submission[Options]:
+    spool = UploadFile(SpooledTemporaryFile(CHUNK_BYTES))  # type: ignore[arg-type]  # noqa: SIM115
+    try:
+        await spool.write(head)
+        async for chunk in body.chunks():
+            await spool.write(chunk)
+        n_bytes = spool.file.tell()
+        await spool.seek(0)
+    except BaseException:
+        await run_in_threadpool(spool.file.close)
+        raise
+    return Submission(options, file=spool.file, n_bytes=n_bytes)
+
+
+async def _from_form(
+    incoming: Incoming, body: Body, kind: type[Options], texts: Texts
+) -> Submission[Options]:
+    parser = MultiPartParser(Headers(scope=incoming.scope), body.chunks(), max_files=1)
+    try:
+        form = await parser.parse()
+    except MultiPartException as error:
+        raise DataError(f"The form cannot be read. {error.message}") from None
+    try:
+        upload = None
+        for name, value in form.multi_items():
+            if name == "file" and not isinstance(value, str):
+                upload = value
+            elif name == "file" and value:
+                raise DataError("The part 'file' is text, not a file. With curl: -F file=@FILE.")
+            elif not isinstance(value, str):
+                raise DataError("The file must be in a part named 'file': -F file=@FILE.")
+            elif name != "file":
+                texts.append((name, value))
+        options = read_options(kind, {}, texts, other_names=DATA_KEYS)
+    except BaseException:
+        await form.close()
+        raise
+    if upload is None:
+        return Submission(options)
+    return Submission(options, upload.file, upload.filename, n_bytes=upload.size or 0)

@@ -1,0 +1,1 @@
+"""Answers from a model, whatever carried the rows."""
