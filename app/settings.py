@@ -1,8 +1,23 @@
 """Settings, read from `STUMPWISE_*` environment variables."""
 
+from typing import Annotated, Literal, Self
+
 from platformdirs import user_data_path
-from pydantic import ByteSize, Field, PositiveFloat, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    BeforeValidator,
+    ByteSize,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+_CommaSeparated = Annotated[
+    tuple[str, ...], NoDecode, BeforeValidator(lambda text: text.replace(",", " ").split())
+]
+_AnyCase = BeforeValidator(str.lower)
 
 
 def _default_database_url() -> str:
@@ -26,3 +41,31 @@ class Settings(BaseSettings):
 
     # Registry
     model_cache_bytes: ByteSize = ByteSize(2**30)
+
+    # Access
+    api_key: SecretStr | None = None
+    predict_key: SecretStr | None = None
+    metrics_key: SecretStr | None = None
+    allowed_hosts: _CommaSeparated = Field("")  # type: ignore[assignment]
+
+    # Requests
+    max_bytes: ByteSize = ByteSize(2**31)
+    max_json_bytes: ByteSize = ByteSize(2**28)
+    max_json_depth: int = Field(32, ge=4, le=200)
+
+    # Operations
+    drain_seconds: PositiveInt = 25
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], _AnyCase] = "info"
+    log_format: Annotated[Literal["auto", "json", "text"], _AnyCase] = "auto"
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.api_key or self.predict_key or self.metrics_key)
+
+    @model_validator(mode="after")
+    def _keys_differ(self) -> Self:
+        keys = (self.api_key, self.predict_key, self.metrics_key)
+        given = [key.get_secret_value().strip() for key in keys if key]
+        if len(set(given)) < len(given) or not all(given):
+            raise ValueError("Keys must differ and not be blank. `stumpwise key` makes one.")
+        return self

@@ -13,10 +13,10 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, gen
 from prometheus_client.core import GaugeMetricFamily, SummaryMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
-
-from stumpwise.app.errors import UnavailableError
 from stumpwise.app.jobs.statistics import job_statistics
 from stumpwise.app.storage.database import Database
+
+from stumpwise.app.errors import UnavailableError
 
 _SECONDS = (0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120)
 

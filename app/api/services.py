@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Request
-
-from stumpwise.app.api.monitoring import Monitor
 from stumpwise.app.jobs.queue import JobQueue
 from stumpwise.app.registry.cache import ModelCache
-from stumpwise.app.settings import Settings
 from stumpwise.app.storage.database import Database
+
+from stumpwise.app.api.monitoring import Monitor
+from stumpwise.app.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)

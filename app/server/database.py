@@ -3,9 +3,10 @@
 import logging
 from contextlib import closing
 
-from stumpwise.app.settings import Settings
 from stumpwise.app.storage.database import Database
 from stumpwise.app.storage.migrate import migrate
+
+from stumpwise.app.settings import Settings
 
 logger = logging.getLogger(__name__)
 

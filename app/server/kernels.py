@@ -13,9 +13,11 @@ _COMPILE = "numba:compile"
 
 def load_prediction_kernels() -> None:
     with _announced("prediction"):
+        from stumpwise.core.explain import warm_up as explaining
         from stumpwise.core.scoring import predictor
 
         predictor.warm_up()
+        explaining.warm_up()
 
 
 def load_training_kernels() -> None:
