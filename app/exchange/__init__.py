@@ -1,0 +1,1 @@
+"""Models as files: the Stumpwise format, ONNX, and prediction without a server."""
