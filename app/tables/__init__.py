@@ -1,0 +1,1 @@
+"""Tables as people have them: reading, typing, encoding, storing and writing."""

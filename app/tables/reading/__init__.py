@@ -1,0 +1,1 @@
+"""One reader for every format: bytes or JSON rows in, a `Table` out."""

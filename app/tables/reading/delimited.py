@@ -1,0 +1,275 @@
+"""CSV and its kin, read a block of lines at a time.
+
+polars parses a block whose rows are regular. It pads short rows silently and rejects loose
+quoting, so any other block goes through Python's csv module, which can also name the line.
+"""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import BinaryIO
+
+import clevercsv
+import numpy as np
+import polars as pl
+
+from stumpwise.app.errors import TooLargeError
+from stumpwise.app.tables.cells import decimal_shown, is_zero_padded
+from stumpwise.app.tables.names import counted, quoted
+from stumpwise.app.tables.options import DecimalMark, Limits, ReadOptions
+from stumpwise.app.tables.reading.joining import join_pieces
+from stumpwise.app.tables.reading.layout import HEAD_ROWS, Row, assemble, extent, find_layout
+from stumpwise.app.tables.reading.text import not_a_table
+from stumpwise.app.tables.schema import Schema
+from stumpwise.app.tables.table import Notation, Table, frame_of
+from stumpwise.core.errors import DataError
+
+BLOCK_BYTES = 8 * 1024**2
+MAX_LINE_BYTES = 16 * 1024**2
+_HEAD_BYTES = 256 * 1024
+_SNIFFED_BYTES = 4 * 1024
+_SMALL_BLOCK = 16 * 1024
+_DELIMITERS = ",;\t|"
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+
+
+def read_delimited(
+    file: BinaryIO, options: ReadOptions, limits: Limits, schema: Schema | None
+) -> Table:
+    delimiter = _find_delimiter(file, options)
+    lines = _Lines(file, delimiter)
+    starts, head = [file.tell()], []
+    for row in islice(lines.rows(file.tell() + _HEAD_BYTES, at_least=5), HEAD_ROWS):
+        limits.check_shape(1, extent(row))
+        head.append(row)
+        starts.append(file.tell())
+    layout = find_layout(head, options, schema)
+    limits.check_shape(1, layout.width)
+    body = head[layout.first_row :]
+    shown = _decimal_shown(body)
+    floats = (options.decimal or shown) == "."
+    blocks = _Blocks(
+        lines,
+        width=layout.width,
+        named_width=extent(layout.header) if layout.header else layout.width,
+        floats=floats,
+        measured=[floats and _is_measured(body, column) for column in range(layout.width)],
+    )
+    file.seek(starts[layout.first_row])
+    pieces: list[list[pl.Series]] = [[] for _ in range(layout.width)]
+    n_rows = 0
+    while (block := blocks.read()) is not None:
+        n_rows += len(block[0])
+        limits.check_shape(n_rows, layout.width)
+        for column, piece in zip(pieces, block, strict=True):
+            column.append(piece)
+    columns = [join_pieces(column or [pl.Series(dtype=pl.String)]) for column in pieces]
+    notation = Notation(decimal_shown=shown, semicolons=delimiter == ";")
+    return assemble(layout, columns, notation, options, schema)
+
+
+def _find_delimiter(file: BinaryIO, options: ReadOptions) -> str:
+    """The delimiter. If Excel's `sep=;` line names it, the file is left after that line."""
+    start = file.tell()
+    first = file.readline(16).strip().strip(b'"')
+    if len(first) == 5 and first.lower().startswith(b"sep=") and first[4:] in b",;|":
+        return options.delimiter or chr(first[4])
+    file.seek(start)
+    head = (file.read(_SNIFFED_BYTES) + file.readline(_SNIFFED_BYTES)).decode(errors="ignore")
+    file.seek(start)
+    if "\0" in head:
+        raise not_a_table()
+    if options.delimiter:
+        return options.delimiter
+    present = [mark for mark in _DELIMITERS if mark in head]
+    if len(present) < 2:
+        return present[0] if present else ","
+    dialect = clevercsv.Detector().detect(head, delimiters=present)
+    return dialect.delimiter if dialect and dialect.delimiter else max(present, key=head.count)
+
+
+def _decimal_shown(body: list[Row]) -> DecimalMark | None:
+    """The decimal mark that the first rows prove, unless they prove both."""
+    texts = islice((cell for row in body for cell in row if "." in cell or "," in cell), 600)
+    marks = Counter(mark for text in texts if (mark := decimal_shown(text)))
+    # A few cells may be something else, such as the version 1.2 among decimal commas.
+    return next((mark for mark, count in marks.items() if count > 0.7 * marks.total()), None)
+
+
+def _is_measured(body: list[Row], column: int) -> bool:
+    """Whether a column starts with such varied fractions that their spelling cannot matter."""
+    texts = [row[column].strip() for row in body if column < len(row)]
+    fractions = {text for text in texts if "." in text and not text.endswith(".0")}
+    return len(fractions) > max(3, len(texts) // 2) and not any(map(is_zero_padded, texts))
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """Python's reading of the file, from wherever it is positioned."""
+
+    file: BinaryIO
+    delimiter: str
+
+    def rows(self, end: int, at_least: int = 0) -> Iterator[Row]:
+        """Rows up to the first that reaches the byte `end`."""
+        start, ran_out = self.file.tell(), False
+
+        def texts() -> Iterator[str]:
+            nonlocal ran_out
+            while line := self.read_line():
+                yield line.decode()
+            ran_out = True
+
+        reader = csv.reader(texts(), delimiter=self.delimiter, skipinitialspace=True)
+        try:
+            for count, row in enumerate(reader, 1):
+                if ran_out:
+                    raise csv.Error
+                yield row
+                start = self.file.tell()
+                if start >= end and count >= at_least:
+                    return
+        except csv.Error:
+            raise DataError(
+                f'Line {self.number_at(start)} opens a quotation (") that is never closed. '
+                'Close it, and write a quotation mark inside a cell as "".'
+            ) from None
+        except UnicodeDecodeError:
+            raise DataError(
+                f"Line {self.number_at(start)} is not UTF-8, unlike the lines before it. "
+                "Save the file again as UTF-8."
+            ) from None
+
+    def read_line(self) -> bytes:
+        line = self.file.readline(MAX_LINE_BYTES)
+        if len(line) == MAX_LINE_BYTES:
+            raise TooLargeError(
+                f"Line {self.number_at(self.file.tell() - 1)} is longer than "
+                f"{MAX_LINE_BYTES:,} bytes. Put each row on its own line."
+            )
+        return line
+
+    def number_at(self, offset: int) -> int:
+        self.file.seek(0)
+        sizes = (min(BLOCK_BYTES, offset - start) for start in range(0, offset, BLOCK_BYTES))
+        return 1 + sum(self.file.read(size).count(b"\n") for size in sizes)
+
+
+@dataclass
+class _Blocks:
+    lines: _Lines
+    width: int
+    named_width: int  # a row may leave out the unnamed columns after these
+    floats: bool  # whether 1.234 is known to be a fraction
+    measured: list[bool]  # columns to parse straight to floats
+
+    def read(self) -> list[pl.Series] | None:
+        file = self.lines.file
+        start = file.tell()
+        block = file.read(BLOCK_BYTES)
+        if not block:
+            return None
+        if (end := block.rfind(b"\n") + 1) and len(block) == BLOCK_BYTES:
+            block = block[:end]
+            file.seek(start + end)
+        elif len(block) == BLOCK_BYTES:
+            block += self.lines.read_line()
+        frame = self._regular(block) if len(block) > _SMALL_BLOCK else None
+        if frame is None:
+            file.seek(start)
+            frame = self._line_by_line(start + len(block))
+        return [_compact(column, floats=self.floats) for column in frame.get_columns()]
+
+    def _regular(self, block: bytes) -> pl.DataFrame | None:
+        """The block as polars reads it, if that is sure to be right."""
+        delimiter = self.lines.delimiter
+        mark, has_quotes = delimiter.encode(), b'"' in block
+        # A flood of blank lines would be padded to the full width.
+        too_short = _count(block, b"\n") * self.width > len(block)
+        loose = has_quotes and (
+            mark + b' "' in block or b'\n "' in block or _count(block, b'"') % 2
+        )
+        if too_short or loose or delimiter == " " or self.width == 1:
+            return None
+        frame = self._parse(block)
+        if frame is None and any(self.measured):
+            self.measured = [False] * self.width
+            frame = self._parse(block)
+        if frame is None or not frame.to_series(self.width - 1).has_nulls():
+            return frame
+        texts = [column for column in frame if column.dtype == pl.String] if has_quotes else []
+        in_cells = sum(text.str.count_matches(delimiter, literal=True).sum() for text in texts)
+        complete = _count(block, mark) - int(in_cells) == len(frame) * (self.width - 1)
+        return frame if complete else None
+
+    def _parse(self, block: bytes) -> pl.DataFrame | None:
+        types = {
+            str(i): pl.Float64 if plain else pl.String for i, plain in enumerate(self.measured)
+        }
+        try:
+            return pl.read_csv(
+                io.BytesIO(block), has_header=False, separator=self.lines.delimiter, schema=types
+            )
+        except (pl.exceptions.PolarsError, OSError):
+            return None
+
+    def _line_by_line(self, end: int) -> pl.DataFrame:
+        rows: list[Row] = []
+        blank_lines = 0
+        start = self.lines.file.tell()
+        for row in self.lines.rows(min(end, start + BLOCK_BYTES // 4)):
+            if len(row) != self.width or (self.width == 1 and not row):
+                if not extent(row):
+                    blank_lines += 1
+                    start = self.lines.file.tell()
+                    continue
+                if len(row) < self.named_width or extent(row) > self.width:
+                    raise self._ragged(start, row)
+                row = [*row, *[""] * (self.width - len(row))][: self.width]
+            if self.width == 1:
+                # With one column, a blank line between rows is how an empty cell is written.
+                rows += [[""]] * blank_lines
+            rows.append(row)
+            blank_lines, start = 0, self.lines.file.tell()
+        columns = zip(*rows, strict=True) if rows else [()] * self.width
+        return frame_of(
+            pl.Series(values=[cell or None for cell in column], dtype=pl.String)
+            for column in columns
+        )
+
+    def _ragged(self, start: int, row: Row) -> DataError:
+        delimiter = quoted(self.lines.delimiter)
+        if len(row) > self.width:
+            fix = f"Put quotation marks around a cell that contains {delimiter}"
+        else:
+            fix = "Give every line all its cells, even empty ones"
+        return DataError(
+            f"Line {self.lines.number_at(start)} has {counted(len(row), 'cell')}, but the table "
+            f"has {counted(self.width, 'column')}. It starts with {quoted(row[0])}. {fix}; "
+            f"if {delimiter} does not separate the cells, set `delimiter`."
+        )
+
+
+def _count(block: bytes, byte: bytes) -> int:
+    # Several times quicker than bytes.count, and it lets other threads run.
+    codes, step = np.frombuffer(block, dtype=np.uint8), 256 * 1024
+    pieces = (codes[start : start + step] for start in range(0, len(codes), step))
+    return sum(int(np.count_nonzero(piece == byte[0])) for piece in pieces)
+
+
+def _compact(column: pl.Series, *, floats: bool) -> pl.Series:
+    """The column as numbers, if it holds nothing else and none has digits that they would lose."""
+    if column.dtype != pl.String:
+        return column
+    for kind in (pl.Int64, pl.Float64) if floats else (pl.Int64,):
+        if column.head(16).cast(kind, strict=False).null_count() > column.head(16).null_count():
+            continue
+        numbers = column.cast(kind, strict=False)
+        if numbers.null_count() == column.null_count():
+            spelt = r"^(\+|-?0[0-9])" + (r"|^-?[0-9]{16,}$|[nN]" if kind is pl.Float64 else "")
+            return column if column.str.contains(spelt).any() else numbers
+    return column

@@ -1,0 +1,127 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+import zlib
+from typing import IO, Any, BinaryIO
+
+import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from stumpwise.app.errors import TooLargeError
+from stumpwise.app.tables.cells import as_text
+from stumpwise.app.tables.names import listed, match_names, quoted
+from stumpwise.app.tables.options import Limits, ReadOptions
+from stumpwise.app.tables.reading.layout import HEAD_ROWS, assemble, find_layout
+from stumpwise.app.tables.reading.rows import series_of
+from stumpwise.app.tables.reading.text import not_a_table
+from stumpwise.app.tables.schema import Schema
+from stumpwise.app.tables.table import Notation, Table
+from stumpwise.core.errors import DataError
+
+_PIECE = 1024**2
+# calamine lays out the whole rectangle between the furthest cells, and aborts if it cannot.
+_MOST_SPANNED_CELLS = 100_000_000
+_FREE_SPAN = 5_000_000
+# The address of a cell that has content: its tag does not close itself.
+_addresses = re.compile(
+    rb"""<(?:\w+:)?c\s[^<>]*?\br\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})[^<>]*(?<!/)>"""
+).findall
+
+
+def read_workbook(
+    file: BinaryIO, options: ReadOptions, limits: Limits, schema: Schema | None
+) -> Table:
+    try:
+        _check_size(file, limits)
+        file.seek(0)
+        with CalamineWorkbook.from_filelike(file) as workbook:
+            grid = _chosen_sheet(workbook, options.sheet)
+    except DataError:
+        raise
+    except (
+        *(CalamineError, zipfile.BadZipFile, zlib.error),
+        *(EOFError, OSError, RuntimeError, ValueError, OverflowError),
+    ):
+        raise DataError("The workbook is damaged or locked. Save it again as xlsx.") from None
+    limits.check_shape(len(grid) - HEAD_ROWS, len(grid[0]))
+    head = [[_as_text(cell) for cell in row] for row in grid[:HEAD_ROWS]]
+    layout = find_layout(head, options, schema)
+    rows = grid[layout.first_row :]
+    limits.check_shape(len(rows), layout.width)
+    columns = [series_of("", [_cell(row[i]) for row in rows]) for i in range(len(grid[0]))]
+    if not rows:
+        columns = [pl.Series(dtype=pl.String) for _ in columns]
+    return assemble(layout, columns, Notation(typed=True), options, schema)
+
+
+def _check_size(file: BinaryIO, limits: Limits) -> None:
+    with zipfile.ZipFile(file) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise not_a_table()
+        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+        for member in archive.infolist():
+            with archive.open(member) as content:
+                _check_span(content)
+
+
+def _check_span(content: IO[bytes]) -> None:
+    n_rows = n_columns = n_cells = 0
+    tail = b""
+    while piece := content.read(_PIECE):
+        if found := _addresses(tail + piece):
+            letters, numbers = zip(*found, strict=True)
+            n_rows = max(n_rows, *map(int, set(numbers)))
+            n_columns = max(n_columns, *map(_column_number, set(letters)))
+            n_cells += len(found)
+        tail = piece[-256:]
+    if n_rows * n_columns > min(_MOST_SPANNED_CELLS, max(_FREE_SPAN, 100 * n_cells)):
+        raise TooLargeError(
+            f"A sheet has cells as far as row {n_rows:,} and column {n_columns:,}. "
+            "Delete any stray cells outside the table, or save it as CSV."
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters.upper())))
+
+
+def _chosen_sheet(workbook: CalamineWorkbook, wanted: str | None) -> list[list[Any]]:
+    names = workbook.sheet_names
+    if wanted is None:
+        sheets = sorted(
+            workbook.sheets_metadata, key=lambda s: s.visible != SheetVisibleEnum.Visible
+        )
+        candidates = [sheet.name for sheet in sheets]
+    elif found := match_names([wanted], names):
+        candidates = [found[wanted]]
+    elif wanted in map(str, range(1, len(names) + 1)):
+        candidates = [names[int(wanted) - 1]]
+    else:
+        raise DataError(f"There is no sheet {quoted(wanted)}. The sheets are {listed(names)}.")
+    first: list[list[Any]] = []
+    for name in candidates:
+        grid: list[list[Any]] = workbook.get_sheet_by_name(
+            name, load_merged_cells=False
+        ).to_python()
+        # A cover sheet has a note or two, and no table.
+        if len(grid) > 1 and len(grid[0]) > 1:
+            return grid
+        first = first or grid
+    if not first:
+        raise DataError(
+            f"There is no data in {listed(candidates)}. Choose a `sheet` that has some."
+        )
+    return first
+
+
+def _cell(value: object) -> object:
+    """Excel has no integers, and calamine gives empty cells as empty text."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return None if value == "" else value
+
+
+def _as_text(value: object) -> str:
+    cell = _cell(value)
+    return as_text(cell) if isinstance(cell, bool) else "" if cell is None else str(cell)
