@@ -25,7 +25,7 @@ from numba import uint64
 from stumpwise.core.arrays import MAX_CATEGORIES, Floats, Indices, Matrix
 from stumpwise.core.errors import DataError
 from stumpwise.core.explain.trees import Trees, leaf_output, left_share, trees_of
-from stumpwise.core.jit import inlined, kernel, routine
+from stumpwise.core.jit import inlined, kernel
 from stumpwise.core.model import LEAF, NUMERIC, Model
 from stumpwise.core.options import MAX_DEPTH
 from stumpwise.core.threads import run_in_slices
@@ -120,13 +120,17 @@ def _explain_block(
         base += scratch.mean[0]
         if scratch.height[0] > MAX_DEPTH:
             return base, True
-        if scratch.height[0] > 0:
-            n_points = (min(scratch.height[0], len(X)) + 1) // 2
-            _walk(trees, trees.start[tree], X, rules, n_points, scratch, values)
+        if scratch.height[0] <= 0:
+            continue
+        root, n_points = trees.start[tree], (min(scratch.height[0], len(X)) + 1) // 2
+        if X.shape[1] == 1:  # given the constant, the compiler drops the loops over rows
+            _walk(trees, root, X, uint64(1), rules, n_points, scratch, values)
+        else:
+            _walk(trees, root, X, uint64(X.shape[1]), rules, n_points, scratch, values)
     return base, False
 
 
-@routine
+@inlined
 def _survey(trees: Trees, tree: int, score: int, height: Indices, mean: Floats) -> None:
     """Find each node's mean output, and its height without the subtrees that add nothing."""
     root = trees.start[tree]
@@ -144,10 +148,16 @@ def _survey(trees: Trees, tree: int, score: int, height: Indices, mean: Floats) 
 
 @inlined
 def _walk(
-    trees: Trees, root: int, X: Floats, rules: Floats, n_points: int, s: _Scratch, values: Floats
+    trees: Trees,
+    root: int,
+    X: Floats,
+    n_rows: int,
+    rules: Floats,
+    n_points: int,
+    s: _Scratch,
+    values: Floats,
 ) -> None:
     # Unsigned positions spare the checks for negative indices, which would stop vectorisation.
-    n_rows = uint64(X.shape[1])
     n_lanes = uint64(n_points) * n_rows
     for lane in range(n_lanes):
         s.reach[n_lanes + lane] = 1.0
@@ -160,7 +170,7 @@ def _walk(
         if side == 0:
             s.earlier[level], s.last_level[feature] = s.last_level[feature], level
             s.share[level] = left_share(trees, root + trees.left[node])
-            _find_pulls(trees, node, level, X, s)
+            _find_pulls(trees, node, level, X, n_rows, s)
             kept = s.kept[s.earlier[level]]
             for point in range(n_points):
                 t = rules[n_points, 0, point]
@@ -203,8 +213,7 @@ def _walk(
 
 
 @inlined
-def _find_pulls(trees: Trees, node: int, level: int, X: Floats, s: _Scratch) -> None:
-    n_rows = uint64(X.shape[1])
+def _find_pulls(trees: Trees, node: int, level: int, X: Floats, n_rows: int, s: _Scratch) -> None:
     feature, earlier = trees.feature[node], s.earlier[level]
     pulls, earlier_pulls = uint64(level) * n_rows, uint64(earlier) * n_rows
     # The sign of an earlier pull says which way the row went, and so whether it came this way.

@@ -31,16 +31,16 @@ def trees_of(model: Model) -> Trees:
     forest = model.forest
     total = 1.0 if model.combine == "sum" else model.round_weight.sum()
     return Trees(
-        start=_frozen(forest.tree_start),
-        weight=model.tree_weight / total,
-        **{name: _frozen(getattr(forest, name)) for name in Trees._fields[2:]},
+        _frozen(forest.tree_start),
+        model.tree_weight / total,
+        *[_frozen(getattr(forest, name)) for name in Trees._fields[2:]],
     )
 
 
 def _frozen(array: NDArray[Any]) -> NDArray[Any]:
     """numba compiles anew for each layout, and for read-only arrays, so all are made alike."""
-    view = np.require(array, requirements="CA").view()
-    view.flags.writeable = False
+    view = np.ascontiguousarray(array).view()
+    view.setflags(False)
     return view
 
 
