@@ -3,7 +3,7 @@
 import logging
 import sys
 from datetime import UTC, datetime
-from traceback import format_tb
+from traceback import format_exception, format_tb
 from typing import Any
 
 import orjson
@@ -52,8 +52,10 @@ def _extras(record: logging.LogRecord) -> dict[str, Any]:
 
 
 def _failure(record: logging.LogRecord) -> str:
-    """Where each error of the chain arose, and its type. Its message may quote a user's rows."""
+    """Where each error arose, and its type; its message, which may quote rows, only to debug."""
     error = record.exc_info[1] if record.exc_info else None
+    if error is not None and logging.getLogger("stumpwise").isEnabledFor(logging.DEBUG):
+        return "".join(format_exception(error))
     chain: list[BaseException] = []
     while error is not None and error not in chain:
         chain.append(error)

@@ -1,6 +1,8 @@
 """JSON bodies, parsed within a limit of depth and without holding up other requests."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,12 @@ from stumpwise.app.errors import TooLargeError
 from stumpwise.core.arrays import Ints
 from stumpwise.core.errors import DataError
 
-# The parser holds the GIL, so this much is parsed at a time: about two milliseconds' worth.
+# About two milliseconds of parsing. More goes to a thread, in pieces: the parser holds the GIL.
 INLINE_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 17
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+# How deep a body's own keys are, the rows of a list under one of them, and their cells.
+_KEYS, _ROWS, _CELLS = 1, 2, 3
 
 
 async def read_document(text: bytes, max_depth: int) -> dict[str, Any]:
@@ -24,41 +29,104 @@ async def read_document(text: bytes, max_depth: int) -> dict[str, Any]:
 
 def parse_document(text: bytes, max_depth: int) -> dict[str, Any]:
     text = text.removeprefix(_BYTE_ORDER_MARK)
-    if len(text) > 4096 or text.count(b"[") + text.count(b"{") > max_depth:
-        for _, depths in _brackets(text):
-            if depths.max(initial=0) > max_depth:
-                raise TooLargeError(
-                    f"The JSON is nested over {max_depth} levels deep. A cell is a number, "
-                    "text, a boolean or null."
-                )
+    if len(text) > INLINE_BYTES:
+        with suppress(ValueError):  # The whole is parsed below, which says best what is wrong.
+            return _parse_in_pieces(text, max_depth)
+    elif len(text) > 4096 or text.count(b"[") + text.count(b"{") > max_depth:
+        for _ in _brackets(text, max_depth):
+            pass
     try:
         document = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        raise DataError(_describe(error)) from None
+        raise DataError(_describe(error, max_depth)) from None
     if type(document) is not dict:
         raise DataError('The body must be a JSON object, such as {"rows": [...]}.')
     return document
 
 
-def _brackets(text: bytes) -> Iterator[tuple[Ints, Ints]]:
-    """Block by block, where the brackets outside strings are, and the depth after each."""
-    if b"\\" in text:
-        text = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-    depth = n_quotes = 0
-    for start in range(0, len(text), INLINE_BYTES):
-        block = np.frombuffer(text, np.uint8)[start : start + INLINE_BYTES]
-        folded = block | 0x20  # makes square brackets curly
+def _brackets(text: bytes, max_depth: int) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """For each piece: where its brackets are, outside strings, and the depths before and after."""
+    size = _PIECE_BYTES if len(text) > INLINE_BYTES else INLINE_BYTES
+    depth, in_string, escape = 0, 0, b""
+    for start in range(0, len(text), size):
+        piece = escape + text[start : start + size]
+        offset, escape = start - len(escape), b""
+        if b"\\" in piece:
+            piece = piece.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+            escape = b"\\" if piece.endswith(b"\\") else b""
+        codes = np.frombuffer(piece, np.uint8)
+        folded = codes | 0x20  # makes square brackets curly
         found = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
-        quotes = np.flatnonzero(block == ord('"'))
-        found = found[(quotes.searchsorted(found) + n_quotes) % 2 == 0]
-        depths = depth + np.where(folded[found] == ord("{"), 1, -1).cumsum()
-        yield start + found, depths
-        n_quotes += len(quotes)
-        depth = depths[-1] if depths.size else depth
+        quotes = np.flatnonzero(codes == ord('"'))
+        found = found[quotes.searchsorted(found) % 2 == in_string]
+        in_string = (in_string + len(quotes)) % 2
+        if found.size:
+            steps = np.where(folded[found] == ord("{"), 1, -1)
+            after = depth + steps.cumsum()
+            if after.max() > max_depth:
+                raise TooLargeError(
+                    f"The JSON is nested over {max_depth} levels deep (STUMPWISE_MAX_JSON_DEPTH). "
+                    "A cell is a number, text, a boolean or null."
+                )
+            depth = int(after[-1])
+            yield offset + found, after - steps, after
 
 
-def _describe(error: orjson.JSONDecodeError) -> str:
-    place = f"line {error.lineno}, character {error.colno}"
-    if error.doc[error.pos : error.pos + 9].lstrip("-").startswith(("NaN", "Inf")):
+def _parse_in_pieces(text: bytes, max_depth: int) -> dict[str, Any]:
+    """Parse each long list apart from the rest of the body, some rows at a time."""
+    starts: list[int] = []
+    ends: list[int] = []
+    cuts: list[int] = []
+    for places, before, after in _brackets(text, max_depth):
+        starts += places[(before == _KEYS) & (after == _ROWS)].tolist()
+        ends += places[(before == _ROWS) & (after == _KEYS)].tolist()
+        cuts += (places[(before == _CELLS) & (after == _ROWS)][:1] + 1).tolist()
+        if len(starts) > 100:
+            raise ValueError("no request has so many lists")
+    # Each list is replaced by one that holds only its number.
+    spans = [span for span in zip(starts, ends, strict=True) if text[span[0]] == ord("[")]
+    edges = [0, *(edge for start, end in spans for edge in (start + 1, end)), len(text)]
+    between = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    shell = between[0] + b"".join(b"%d%b" % numbered for numbered in enumerate(between[1:]))
+    document = orjson.loads(shell)
+    if type(document) is not dict:
+        raise ValueError("not an object")
+    lists = [_parse_list(text, start + 1, end, cuts) for start, end in spans]
+    return {
+        key: lists[value[0]] if type(value) is list else value for key, value in document.items()
+    }
+
+
+def _parse_list(text: bytes, start: int, end: int, cuts: list[int]) -> list[Any]:
+    edges = [start, *(cut for cut in cuts if start < cut < end), end]
+    items: list[Any] = orjson.loads(b"[%b]" % text[start : edges[1]])
+    for first, last in pairwise(edges[1:]):
+        # A later piece begins with a comma, so it needs an item to follow.
+        items += orjson.loads(b"[null%b]" % text[first:last])[1:]
+    return items
+
+
+def _describe(error: orjson.JSONDecodeError, max_depth: int) -> str:
+    read = error.doc[: error.pos].encode()
+    place = _cell_at_end(read, max_depth) or f"line {error.lineno}, character {error.colno}"
+    if error.doc[error.pos : error.pos + 4].lstrip("-").startswith(("NaN", "Inf")):
         return f"JSON has no NaN or Infinity ({place}). Send null for a missing value."
     return f"The body is not valid JSON ({place}): {error.msg}."
+
+
+def _cell_at_end(text: bytes, max_depth: int) -> str | None:
+    """The row and column of the value that would come next, if that is a cell."""
+    row = start = depth = 0
+    for places, before, after in _brackets(text, max_depth):
+        lists = places[(before == _KEYS) & (after == _ROWS)]
+        rows = places[(before == _ROWS) & (after == _CELLS)]
+        row = int((rows > lists[-1]).sum()) if lists.size else row + len(rows)
+        start, depth = int(rows[-1]) if rows.size else start, int(after[-1])
+    if depth != _CELLS:
+        return None
+    is_record = text[start] == ord("{")
+    try:
+        cells = orjson.loads(text[start:].removesuffix(b"-") + (b"0}" if is_record else b"0]"))
+    except orjson.JSONDecodeError:
+        return None
+    return f"row {row}, column {list(cells)[-1][:60] if is_record else len(cells)!r}"

@@ -18,11 +18,11 @@ _PANEL = "Run the service"
 @commands.command(rich_help_panel=_PANEL)
 def serve(
     host: Annotated[
-        str, typer.Option(envvar="STUMPWISE_HOST", help="Any but a loopback address needs a key.")
+        str, typer.Option(help="Any but a loopback address needs a key.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free port.")] = 8000,
     workers: Annotated[
-        int, typer.Option(min=1, max=256, envvar="STUMPWISE_WORKERS", help="API processes.")
+        int, typer.Option(min=1, max=256, help="API processes.")
     ] = 1,
     train: Annotated[bool, typer.Option(help="Also run one training process.")] = True,
 ) -> None:
