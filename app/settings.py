@@ -1,5 +1,7 @@
 """Settings, read from `STUMPWISE_*` environment variables."""
 
+from dataclasses import fields
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from platformdirs import user_data_path
@@ -13,6 +15,8 @@ from pydantic import (
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from stumpwise.app.tables.options import Limits
 
 _CommaSeparated = Annotated[
     tuple[str, ...], NoDecode, BeforeValidator(lambda text: text.replace(",", " ").split())
@@ -49,14 +53,23 @@ class Settings(BaseSettings):
     allowed_hosts: _CommaSeparated = Field("")  # type: ignore[assignment]
 
     # Requests
-    max_bytes: ByteSize = ByteSize(2**31)
+    max_bytes: ByteSize = ByteSize(Limits.max_bytes)
     max_json_bytes: ByteSize = ByteSize(2**28)
-    max_json_depth: int = Field(32, ge=4, le=200)
+    max_json_depth: int = Field(Limits.max_json_depth, ge=4, le=200)
+    max_rows: PositiveInt = Limits.max_rows
+    max_columns: PositiveInt = Limits.max_columns
+    max_cells: PositiveInt = Limits.max_cells
+    max_classes: PositiveInt = Limits.max_classes
+    max_probabilities: PositiveInt = 100_000_000  # rows × classes in one answer
 
     # Operations
     drain_seconds: PositiveInt = 25
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _AnyCase] = "info"
     log_format: Annotated[Literal["auto", "json", "text"], _AnyCase] = "auto"
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(**{limit.name: getattr(self, limit.name) for limit in fields(Limits)})
 
     @property
     def has_keys(self) -> bool:

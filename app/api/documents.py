@@ -1,21 +1,17 @@
 """JSON bodies, parsed within a limit of depth and without holding up other requests."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import orjson
 from starlette.concurrency import run_in_threadpool
 
-from stumpwise.app.errors import TooLargeError
-from stumpwise.core.arrays import Ints
+from stumpwise.app.tables.nesting import brackets, check_depth
 from stumpwise.core.errors import DataError
 
 # About two milliseconds of parsing. More goes to a thread, in pieces: the parser holds the GIL.
 INLINE_BYTES = 1 << 20
-_PIECE_BYTES = 1 << 17
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 # How deep a body's own keys are, the rows of a list under one of them, and their cells.
 _KEYS, _ROWS, _CELLS = 1, 2, 3
@@ -32,9 +28,7 @@ def parse_document(text: bytes, max_depth: int) -> dict[str, Any]:
     if len(text) > INLINE_BYTES:
         with suppress(ValueError):  # The whole is parsed below, which says best what is wrong.
             return _parse_in_pieces(text, max_depth)
-    elif len(text) > 4096 or text.count(b"[") + text.count(b"{") > max_depth:
-        for _ in _brackets(text, max_depth):
-            pass
+    check_depth(text, max_depth)
     try:
         document = orjson.loads(text)
     except orjson.JSONDecodeError as error:
@@ -44,40 +38,12 @@ def parse_document(text: bytes, max_depth: int) -> dict[str, Any]:
     return document
 
 
-def _brackets(text: bytes, max_depth: int) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """For each piece: where its brackets are, outside strings, and the depths before and after."""
-    size = _PIECE_BYTES if len(text) > INLINE_BYTES else INLINE_BYTES
-    depth, in_string, escape = 0, 0, b""
-    for start in range(0, len(text), size):
-        piece = escape + text[start : start + size]
-        offset, escape = start - len(escape), b""
-        if b"\\" in piece:
-            piece = piece.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-            escape = b"\\" if piece.endswith(b"\\") else b""
-        codes = np.frombuffer(piece, np.uint8)
-        folded = codes | 0x20  # makes square brackets curly
-        found = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
-        quotes = np.flatnonzero(codes == ord('"'))
-        found = found[quotes.searchsorted(found) % 2 == in_string]
-        in_string = (in_string + len(quotes)) % 2
-        if found.size:
-            steps = np.where(folded[found] == ord("{"), 1, -1)
-            after = depth + steps.cumsum()
-            if after.max() > max_depth:
-                raise TooLargeError(
-                    f"The JSON is nested over {max_depth} levels deep (STUMPWISE_MAX_JSON_DEPTH). "
-                    "A cell is a number, text, a boolean or null."
-                )
-            depth = int(after[-1])
-            yield offset + found, after - steps, after
-
-
 def _parse_in_pieces(text: bytes, max_depth: int) -> dict[str, Any]:
     """Parse each long list apart from the rest of the body, some rows at a time."""
     starts: list[int] = []
     ends: list[int] = []
     cuts: list[int] = []
-    for places, before, after in _brackets(text, max_depth):
+    for places, before, after in brackets(text, max_depth):
         starts += places[(before == _KEYS) & (after == _ROWS)].tolist()
         ends += places[(before == _ROWS) & (after == _KEYS)].tolist()
         cuts += (places[(before == _CELLS) & (after == _ROWS)][:1] + 1).tolist()
@@ -117,7 +83,7 @@ def _describe(error: orjson.JSONDecodeError, max_depth: int) -> str:
 def _cell_at_end(text: bytes, max_depth: int) -> str | None:
     """The row and column of the value that would come next, if that is a cell."""
     row = start = depth = 0
-    for places, before, after in _brackets(text, max_depth):
+    for places, before, after in brackets(text, max_depth):
         lists = places[(before == _KEYS) & (after == _ROWS)]
         rows = places[(before == _ROWS) & (after == _CELLS)]
         row = int((rows > lists[-1]).sum()) if lists.size else row + len(rows)

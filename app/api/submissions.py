@@ -4,9 +4,9 @@ import errno
 import math
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, Generic
+from typing import Any, BinaryIO, Generic
 from urllib.parse import parse_qsl
 
 from starlette.concurrency import run_in_threadpool
@@ -20,10 +20,18 @@ from stumpwise.app.api.messages import JSON, Incoming
 from stumpwise.app.api.options import Options, read_options
 from stumpwise.app.api.services import Injected
 from stumpwise.app.errors import StorageFullError
+from stumpwise.app.payloads.reading import ReadingOptions
 from stumpwise.app.settings import Settings
+from stumpwise.app.tables.matching import Matcher
+from stumpwise.app.tables.options import Limits, ReadOptions
+from stumpwise.app.tables.reading.files import read_table
+from stumpwise.app.tables.reading.rows import table_from_arrays, table_from_rows
+from stumpwise.app.tables.schema import Schema
+from stumpwise.app.tables.table import Table
 from stumpwise.core.errors import DataError
 
 DATA_KEYS = ("rows", "X", "y", "sample_weight")
+NO_DATA = "The request has no rows. Send them as `rows` in JSON, or send a file."
 JSON_ADVICE = "Send the table as a file, or raise STUMPWISE_MAX_JSON_BYTES."
 
 _FILE_ADVICE = "Send less, or raise STUMPWISE_MAX_BYTES."
@@ -41,7 +49,7 @@ class Submission(Generic[Options]):
     """A request's options, with a file or with the lists of its JSON body."""
 
     options: Options
-    file: IO[bytes] | None = None
+    file: BinaryIO | None = None
     filename: str | None = None
     rows: list[Any] | None = None
     X: list[Any] | None = None
@@ -53,9 +61,43 @@ class Submission(Generic[Options]):
     def has_data(self) -> bool:
         return self.file is not None or self.rows is not None or self.X is not None
 
+    @property
+    def reading(self) -> ReadOptions:
+        """Those of the options that say how to read a table."""
+        given = {name: getattr(self.options, name, None) for name in ReadingOptions.model_fields}
+        return ReadOptions(**{name: value for name, value in given.items() if value is not None})
+
+    def table(self, limits: Limits, schema: Schema | None = None) -> Table:
+        """The data, in whichever form it came. This blocks.
+
+        With a model's `schema`, lists that have no names take those of its inputs and target.
+        """
+        reading = self.reading
+        if self.file is not None:
+            return read_table(self.file, reading, limits, schema=schema)
+        if self.X is not None and self.y is not None:
+            table = table_from_arrays(self.X, self.y, self.sample_weight, limits)
+            named = table if schema is None else _named_as(schema, table, len(self.X[0]))
+            return named.with_options(reading)
+        rows = self.X if self.rows is None else self.rows
+        if rows is None:
+            raise DataError(NO_DATA)
+        table = table_from_rows(rows, reading, limits)
+        if schema is None or reading.columns is not None or isinstance(rows[0], dict):
+            return table
+        return _named_as(schema, table, len(table.names))
+
     def close(self) -> None:
         if self.file is not None:
             self.file.close()
+
+
+def _named_as(schema: Schema, table: Table, width: int) -> Table:
+    """`table` has `width` columns in the order of the inputs, then perhaps y and its weights."""
+    if width != len(schema.inputs):
+        raise Matcher(schema).wrong_width(0, width)
+    names = (*schema.inputs, schema.target, schema.weight or "sample_weight")
+    return replace(table, names=names[: len(table.names)])
 
 
 def submitted(kind: type[Options]) -> Callable[..., AsyncIterator[Submission[Options]]]:
