@@ -10,11 +10,14 @@ from starlette.types import ASGIApp
 
 from stumpwise.app.api.gateway import Gateway, Shortcut
 from stumpwise.app.api.openapi import complete_document
-from stumpwise.app.api.routes import docs, health
+from stumpwise.app.api.routes import datasets, docs, health, jobs, models
 from stumpwise.app.api.services import Services
 
 # Where two paths could match, the earlier router wins.
 ROUTERS = [
+    models.router,
+    jobs.router,
+    datasets.router,
     health.router,
     docs.router,
 ]

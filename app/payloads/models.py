@@ -18,7 +18,7 @@ Name = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$")]
 
 class Feature(Finite):
     name: str
-    type: Literal["numeric", "categorical", "boolean", "date"]
+    type: Literal["numeric", "categorical", "boolean", "date", "time"]
 
 
 class IgnoredColumn(Finite):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictFloat, StrictInt
 
 from stumpwise.app.payloads.models import Name
+from stumpwise.app.payloads.reading import ReadingOptions
 from stumpwise.core.options import (
     MAX_ROUNDS,
     Aggregate,
@@ -82,12 +83,15 @@ class LearningOptions(BaseModel):
     random_state: Number[int] = 0
 
 
-class TrainOptions(JobOptions, LearningOptions):
+class TrainOptions(JobOptions, LearningOptions, ReadingOptions):
     name: Name | None = Field(None, description="The same name again makes the next version.")
     dataset: str | None = Field(None, description="A stored dataset to train on.")
     test_dataset: str | None = Field(None, description="A stored dataset to measure the model on.")
     test_fraction: Number[float] | None = Field(
         None, ge=0, lt=1, description="The share held out; by default 0.2, and 0 under 50 rows."
+    )
+    baselines: bool = Field(
+        False, description="Also measure a constant guess, one tree and a random forest."
     )
 
     target: str | None = Field(None, description="The column to predict.")

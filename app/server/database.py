@@ -3,10 +3,9 @@
 import logging
 from contextlib import closing
 
-from stumpwise.app.storage.database import Database
-from stumpwise.app.storage.migrate import migrate
-
+from stumpwise.app.migrate import migrate
 from stumpwise.app.settings import Settings
+from stumpwise.app.storage.database import Database
 
 logger = logging.getLogger(__name__)
 

@@ -17,8 +17,7 @@ _NICENESS = 10
 def run_training(settings: Settings, *, on_ready: Callable[[], object]) -> None:
     _lower_priority()
     warn_of_compiling()
-    on_ready()
-    run_worker(settings)
+    run_worker(settings, on_ready=on_ready)
 
 
 def _lower_priority() -> None:
