@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from stumpwise.app.payloads.metrics import Finite, Label, Metrics
+from stumpwise.app.payloads.reading import ReadingOptions
 
 
 class HardRow(Finite):
@@ -117,7 +118,7 @@ class Baselines(Finite):
     items: list[Baseline]
 
 
-class CompareOptions(BaseModel):
+class CompareOptions(ReadingOptions):
     model_config = ConfigDict(extra="forbid")
 
     other: str = Field(description="The model to set beside this one.")

@@ -1,5 +1,7 @@
 """A round in full: its tree, and its working."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from stumpwise.app.payloads.metrics import Finite, Label
@@ -24,6 +26,8 @@ class Node(Finite):
 class Tree(Finite):
     round: int
     for_class: Label | None = Field(description="Set where a round has a tree for each class.")
+    alpha: float
+    leaves_hold: Literal["votes", "scores", "quantities"]
     depth: int = Field(description="Of the whole tree, like `n_leaves`.")
     n_leaves: int
     root: Node

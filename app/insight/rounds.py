@@ -1,0 +1,154 @@
+"""A round in full, with everything that a person would work out by hand."""
+
+import math
+
+import numpy as np
+from stumpwise.app.registry.cache import LoadedModel
+from stumpwise.app.registry.rounds import describe_round, describe_split
+from stumpwise.app.storage.database import Database
+
+from stumpwise.app.errors import NotFoundError
+from stumpwise.app.insight.evidence import Traces, read_traces
+from stumpwise.app.insight.trees import describe_tree, find_tree
+from stumpwise.app.insight.wording import condition, label_of, number, values_of
+from stumpwise.app.payloads.trees import Draw, RoundDetail, Stump, Trace, TracedRow, Tree
+from stumpwise.core import results
+from stumpwise.core.model import LEAF
+
+
+def describe_round_in_full(
+    *, database: Database, loaded: LoadedModel, round_number: int, tree: int, depth: int
+) -> RoundDetail:
+    position = find_tree(loaded, round_number, tree)
+    detail = RoundDetail(
+        **describe_round(loaded.bundle, round_number),
+        model=loaded.name,
+        version=loaded.version,
+        n_rounds=loaded.model.n_rounds,
+        n_trees=loaded.model.trees_per_round,
+        tree=describe_tree(loaded=loaded, position=position, depth=depth),
+        trace=None,
+        no_trace_reason=None,
+    )
+    try:
+        traces = read_traces(database, loaded.id)
+    except NotFoundError as gone:
+        detail.no_trace_reason = str(gone)
+        return detail
+    if traces is None:
+        detail.no_trace_reason = "The table is too large for its rounds to be traced row by row."
+    elif position >= len(traces):
+        last = len(traces) // loaded.model.trees_per_round
+        detail.no_trace_reason = f"Traces have a size limit, which rounds 1 to {last} used up."
+    else:
+        detail.trace = _worked(loaded, traces, position, detail)
+    return detail
+
+
+def _worked(loaded: LoadedModel, traces: Traces, position: int, detail: RoundDetail) -> Trace:
+    schema, table, trace = loaded.schema, traces.table, traces[position]
+    algorithm = loaded.card.params["algorithm"]
+    numbers = table.numbers[trace.rows].tolist()
+    times_fitted = np.bincount(trace.fitted_rows, minlength=len(table.y))[trace.rows]
+    values, normalised = values_of(schema, table.X[trace.rows]), trace.weights_normalised
+    ends = [0.0, *trace.buckets[:-1].clip(max=1).tolist(), 1.0]
+    leaf_values = algorithm in ("gentle", "logit")
+    rows = [
+        TracedRow(
+            row=numbers[i],
+            values=values[i],
+            target=label_of(schema, table.y[row]),
+            output=float(trace.outputs[i]) if leaf_values else label_of(schema, trace.outputs[i]),
+            wrong=bool(trace.wrong[i]),
+            times_fitted=int(times_fitted[i]),
+            weight_before=trace.weights_before[i],
+            weight_after=trace.weights_after[i],
+            weight_normalised=normalised[i],
+            bucket=(ends[i], ends[i + 1]),
+        )
+        for i, row in enumerate(trace.rows)
+    ]
+    following = position + loaded.model.trees_per_round
+    alpha_formula, weight_rule = _formulas(loaded, detail.error, detail.alpha)
+    return Trace(
+        columns=[feature.name for feature in schema.features],
+        rows=rows,
+        fitted_rows=table.numbers[trace.fitted_rows].tolist(),
+        criterion=str(loaded.card.params["criterion"]),
+        stumps=_stumps(loaded, trace, detail.tree),
+        wrong_rows=[row.row for row in rows if row.wrong],
+        total_error=detail.error,
+        alpha=detail.alpha,
+        alpha_formula=alpha_formula,
+        weight_rule=weight_rule,
+        weight_sum=trace.weights_after.sum(),
+        draws=_draws(traces[following], numbers) if following < len(traces) else None,
+    )
+
+
+def _stumps(loaded: LoadedModel, trace: results.Trace, tree: Tree) -> list[Stump]:
+    stumps, chosen = [], tree.root.split and tree.root.split.feature
+    for feature, root, impurity in zip(
+        loaded.schema.features, trace.stumps.tree_start[:-1], trace.stump_impurity, strict=True
+    ):
+        splits = trace.stumps.feature[root] != LEAF
+        split = describe_split(loaded.schema, trace.stumps, int(root)) if splits else None
+        stumps.append(
+            Stump(
+                feature=feature.name,
+                split=split,
+                condition=condition(feature, split, "left")[0] if split else None,
+                impurity=np.nan_to_num(impurity),
+                chosen=feature.name == chosen,
+            )
+        )
+    return stumps
+
+
+def _draws(following: results.Trace, numbers: list[int]) -> list[Draw] | None:
+    if following.picks is None:
+        return None
+    picks = following.picks.tolist()
+    drawn = [None] * len(picks) if following.draws is None else following.draws.tolist()
+    return [
+        Draw(number=draw, position=pick, row=numbers[pick])
+        for draw, pick in zip(drawn, picks, strict=True)
+    ]
+
+
+def _formulas(loaded: LoadedModel, error: float, alpha: float) -> tuple[str, str]:
+    """How α came about and how the weights moved, with the round's numbers filled in."""
+    algorithm, rate = loaded.card.params["algorithm"], loaded.card.params["learning_rate"]
+    assert isinstance(rate, int | float)
+    e, a, v = number(error), number(alpha), "" if rate == 1 else f"{number(rate)} × "
+    if algorithm in _CONFIDENT_RULES:
+        said = f"α = {a}, the learning rate: the leaves carry the confidence."
+        return said, _CONFIDENT_RULES[str(algorithm)]
+    if error == 0:
+        return f"The error is 0, so α = {a} is set to decide.", "No row is wrong, so training ends."
+    odds = f"ln((1 − {e}) / {e})"
+    grow, shrink = number(math.exp(min(alpha, 700))), number(math.exp(-alpha))
+    if algorithm == "textbook":
+        formula = f"{v}½ × {odds}"
+        rule = f"Wrong rows × e^α = {grow}; right rows × e^−α = {shrink}."
+    elif algorithm == "samme":
+        n_classes = loaded.model.n_classes
+        formula = odds if n_classes == 2 else f"{odds} + ln({n_classes} − 1)"
+        formula = f"{v}({formula})" if v and n_classes > 2 else v + formula
+        rule = f"Wrong rows × e^α = {grow}; right rows keep their weight."
+    elif algorithm == "rt":
+        formula = f"{v}ln(1 / {e}²)"
+        rule = f"Right rows × e^−α = {shrink}; wrong rows keep their weight."
+    elif error >= 0.5:
+        return f"The error is {e}, so the first tree is kept with α = {a}.", "Training ends."
+    else:
+        formula = v + odds
+        rule = f"Each row × {shrink}^(1 − L), where its loss L runs from 0 (exact) to 1."
+    return f"α = {formula} = {a}", rule
+
+
+_CONFIDENT_RULES = {
+    "real": "Each row × e^(−α × h / (K − 1)), where h is its leaf's score for its own class.",
+    "gentle": "Each row × e^(−α × y × f), where f is its leaf's value and y is +1 or −1.",
+    "logit": "Each row's weight becomes p × (1 − p), where p is its probability so far.",
+}
