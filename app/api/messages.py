@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import Receive, Scope
 
 Headers = list[tuple[bytes, bytes]]
@@ -31,3 +32,8 @@ class Reply:
     media_type: bytes = JSON
     status: int = 200
     headers: Headers | None = None
+
+    def as_response(self) -> Response:
+        response = Response(self.body, self.status, media_type=self.media_type.decode())
+        response.raw_headers += self.headers or []
+        return response

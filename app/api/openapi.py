@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from stumpwise.app.api.access import is_open
 from stumpwise.app.api.problems import problems
+from stumpwise.app.payloads.inference import InferenceError
 from stumpwise.app.payloads.problems import Problem
 
 Json = dict[str, Any]
@@ -15,7 +16,7 @@ _SCHEMAS = "#/components/schemas/"
 _CELL = {"type": ["number", "string", "boolean", "null"]}
 _LIST = {"type": "array", "items": _CELL}
 _RECORD = {"type": "object", "additionalProperties": _CELL}
-_FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
+FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
 _ROWS = {
     "rows": {
         "description": "Records, or lists in the order of `columns`. null is a missing value.",
@@ -42,8 +43,8 @@ def request_body(kind: type[BaseModel], *, example: Json, arrays: bool = True) -
     rows = _ROWS | _ARRAYS if arrays else _ROWS
     content = {
         "application/json": {"schema": beside_options(f"{name}Request", rows), "example": example},
-        "multipart/form-data": {"schema": beside_options(f"{name}Upload", {"file": _FILE})},
-        **{media_type: {"schema": _FILE} for media_type in _FILE_TYPES},
+        "multipart/form-data": {"schema": beside_options(f"{name}Upload", {"file": FILE})},
+        **{media_type: {"schema": FILE} for media_type in _FILE_TYPES},
     }
     query = [
         {"name": option, "in": "query", "required": False, "schema": _without_default(schema)}
@@ -69,10 +70,15 @@ def complete_document(app: FastAPI) -> Json:
         return document  # FastAPI keeps the document, so this is done once.
     schemas = components.setdefault("schemas", {})
     schemas["Problem"] = Problem.model_json_schema(mode="serialization")
+    schemas["InferenceError"] = InferenceError.model_json_schema()
     for path, operations in document["paths"].items():
         for operation in operations.values():
             operation["security"] = [] if is_open(path) else [{"key": []}, {}]
             operation["responses"] |= _shared_errors(path, "requestBody" in operation)
+            for status, response in operation["responses"].items():
+                if path.startswith("/v2") and status >= "400":
+                    error = {"$ref": _SCHEMAS + "InferenceError"}
+                    response["content"] = {"application/json": {"schema": error}}
             for media in operation.get("requestBody", {}).get("content", {}).values():
                 _hoist(media.get("schema", {}), schemas)
     for replaced in ("HTTPValidationError", "ValidationError"):
@@ -84,10 +90,6 @@ def complete_document(app: FastAPI) -> Json:
 def _shared_errors(path: str, has_body: bool) -> Json:
     statuses = [403] if is_open(path) else [401, 403, 404, 422, 503]
     responses = problems(*statuses, *([413, 507] if has_body else []))
-    if path.startswith("/v2"):
-        error = {"type": "object", "properties": {"error": {"type": "string"}}}
-        for response in responses.values():
-            response["content"] = {"application/json": {"schema": error | {"required": ["error"]}}}
     return {str(status): response for status, response in responses.items()}
 
 

@@ -17,7 +17,7 @@ from starlette.requests import Request
 from stumpwise.app.api.bodies import CHUNK_BYTES, Body
 from stumpwise.app.api.documents import read_document
 from stumpwise.app.api.messages import JSON, Incoming
-from stumpwise.app.api.options import Options, read_options
+from stumpwise.app.api.options import Options, field_schemas, read_options
 from stumpwise.app.api.services import Injected
 from stumpwise.app.errors import StorageFullError
 from stumpwise.app.payloads.reading import ReadingOptions
@@ -143,7 +143,9 @@ async def read_submission(
             body.limit_to(settings.max_json_bytes, JSON_ADVICE)
             text = head + await body.read(math.inf) if body.has_more else head
             values = await read_document(text, settings.max_json_depth)
-            return _from_document(values, kind, texts, len(text))
+            if not (texts and _is_table(values, kind)):
+                return _from_document(values, kind, texts, len(text))
+            head = text
         if not head or (not body.has_more and _FORM.fullmatch(head)):
             return Submission(read_options(kind, {}, texts + _pairs(head), other_names=DATA_KEYS))
         if media_type == _URL_ENCODED and _ONE_LINE_OF_CELLS.fullmatch(head):
@@ -175,6 +177,15 @@ def _is_document(head: bytes, media_type: bytes) -> bool:
     if line_end > 0 and _OBJECT.match(head, line_end) and head[:line_end].rstrip().endswith(b"}"):
         return False
     return media_type not in _JSON_LINES
+
+
+def _is_table(values: dict[str, Any], kind: type[Options]) -> bool:
+    """Whether a JSON object is a file after all: a lone record, or cells by column."""
+    holds_rows = any(
+        type(value) is list and value and isinstance(value[0], list | dict)
+        for value in values.values()
+    )
+    return bool(values) and not holds_rows and values.keys().isdisjoint(("rows", *field_schemas(kind)))
 
 
 def _from_document(

@@ -46,6 +46,7 @@ class InferenceRequest(BaseModel):
     parameters: InferenceParameters | None = None
     inputs: list[InputTensor] = Field(
         min_length=1,
+        fail_fast=True,
         description="One tensor of rows × inputs under any name, or one for each feature by name.",
     )
     outputs: list[RequestedOutput] | None = Field(None, max_length=2)
@@ -70,6 +71,10 @@ class InferenceResponse(BaseModel):
     outputs: list[OutputTensor]
 
 
+class InferenceError(BaseModel):
+    error: str
+
+
 class ServerMetadata(BaseModel):
     name: str
     version: str
@@ -82,7 +87,9 @@ class ModelMetadata(BaseModel):
     platform: str
     inputs: list[TensorMetadata]
     outputs: list[TensorMetadata]
-    parameters: dict[str, str] = Field(description="`classes` as JSON, in `predict_proba`'s order.")
+    parameters: dict[str, str] = Field(
+        description="JSON lists: the `columns` of a lone input, and `predict_proba`'s `classes`."
+    )
 
 
 class ServerLive(BaseModel):

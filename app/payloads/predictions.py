@@ -29,4 +29,5 @@ class Predictions(BaseModel):
 
 class EvaluateOptions(ReadingOptions):
     target: str | None = Field(None, description="By default, the column that the model learnt.")
+    weight: str | None = Field(None, description="The column of row weights.")
     dataset: str | None = Field(None, description="A stored dataset, in place of rows or a file.")
