@@ -10,18 +10,24 @@ from starlette.types import ASGIApp
 
 from stumpwise.app.api.gateway import Gateway, Shortcut
 from stumpwise.app.api.openapi import complete_document
-from stumpwise.app.api.routes import datasets, docs, health, jobs, models
+from stumpwise.app.api.routes import datasets, docs, health, inference, jobs, models, predictions
 from stumpwise.app.api.services import Services
 
 # Where two paths could match, the earlier router wins.
 ROUTERS = [
+    predictions.router,
     models.router,
     jobs.router,
     datasets.router,
+    inference.router,
     health.router,
     docs.router,
 ]
-SHORTCUTS: dict[str, Shortcut] = {}
+SHORTCUTS: dict[str, Shortcut] = {
+    "/predict": predictions.answer_predict,
+    inference.INFER: inference.answer_infer,
+    inference.INFER_VERSION: inference.answer_infer,
+}
 
 _DESCRIPTION = """
 AdaBoost as a service. Send a table to `POST /train`, then rows to `POST /predict`.

@@ -19,7 +19,7 @@ BINARY_NUMBER, JSON_NUMBER, OTHER_CELL = 2, 30, 3000
 
 def is_light(loaded: LoadedModel, n_rows: int, cell_cost: int) -> bool:
     """`cell_cost` is that of reading a cell if all the model's columns are numbers."""
-    if not loaded.encoder.takes_only_numbers:
+    if not loaded.encoder.numeric:
         cell_cost = OTHER_CELL
     row_cost = (
         len(loaded.schema.inputs) * cell_cost

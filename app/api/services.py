@@ -2,17 +2,19 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Request
-from stumpwise.app.jobs.queue import JobQueue
-from stumpwise.app.registry.cache import ModelCache
-from stumpwise.app.storage.database import Database
 
 from stumpwise.app.api.monitoring import Monitor
+from stumpwise.app.jobs.queue import JobQueue
+from stumpwise.app.registry.cache import ModelCache
 from stumpwise.app.settings import Settings
+from stumpwise.app.storage.database import Database
+from stumpwise.core.threads import available_threads
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +23,8 @@ class Services:
     database: Database
     models: ModelCache
     queue: JobQueue
+    # Large predictions have threads of their own, so that they never crowd out other routes.
+    batches: ThreadPoolExecutor
     monitor: Monitor = field(default_factory=Monitor)
     # Set when the process starts to drain: whatever waits for a job should answer now.
     stopping: threading.Event = field(default_factory=threading.Event)
@@ -31,9 +35,14 @@ def open_services(settings: Settings) -> Iterator[Services]:
     with (
         closing(Database(settings.database_url)) as database,
         closing(ModelCache(database, max_bytes=settings.model_cache_bytes)) as models,
+        ThreadPoolExecutor(4 + available_threads(), thread_name_prefix="batch") as batches,
     ):
         yield Services(
-            settings=settings, database=database, models=models, queue=JobQueue(database)
+            settings=settings,
+            database=database,
+            models=models,
+            queue=JobQueue(database),
+            batches=batches,
         )
 
 

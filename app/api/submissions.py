@@ -185,7 +185,9 @@ def _is_table(values: dict[str, Any], kind: type[Options]) -> bool:
         type(value) is list and value and isinstance(value[0], list | dict)
         for value in values.values()
     )
-    return bool(values) and not holds_rows and values.keys().isdisjoint(("rows", *field_schemas(kind)))
+    return (
+        bool(values) and not holds_rows and values.keys().isdisjoint(("rows", *field_schemas(kind)))
+    )
 
 
 def _from_document(

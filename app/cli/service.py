@@ -21,9 +21,7 @@ def serve(
         str, typer.Option(help="Any but a loopback address needs a key.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free port.")] = 8000,
-    workers: Annotated[
-        int, typer.Option(min=1, max=256, help="API processes.")
-    ] = 1,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="API processes.")] = 1,
     train: Annotated[bool, typer.Option(help="Also run one training process.")] = True,
 ) -> None:
     """Migrate the database, then start the API and a training process."""

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
-from stumpwise.app.jobs.worker import run_worker
 
+from stumpwise.app.jobs.worker import run_worker
 from stumpwise.app.server.kernels import warn_of_compiling
 from stumpwise.app.settings import Settings
 

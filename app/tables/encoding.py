@@ -65,7 +65,7 @@ class Encoder:
         positions = {name: position for position, name in enumerate(schema.inputs)}
         self._positions = [positions[name] for name in self._names]
         self._all_inputs_used = self._names == schema.inputs
-        self._numeric = all(column.type == "numeric" for column in schema.columns)
+        self.numeric = all(column.type == "numeric" for column in schema.columns)
         self._by_name = _picker(self._names)
         self._by_position = _picker(self._positions)
         self._layout = lru_cache(maxsize=64)(self._find_layout)
@@ -91,7 +91,7 @@ class Encoder:
         if array.shape[1] != len(self.schema.inputs):
             raise self._matcher.wrong_width(0, array.shape[1])
         used = array if self._all_inputs_used else array[:, self._positions]
-        if self._numeric and array.dtype.kind in "fiu" and not np.isinf(used).any():
+        if self.numeric and array.dtype.kind in "fiu" and not np.isinf(used).any():
             kind = np.float32 if array.dtype == np.float32 else np.float64
             return Encoded(self._without_markers(np.require(used, kind, "CA")), [])
         return self.table(table_from_columns(dict(zip(self._names, used.T, strict=True))))
@@ -100,7 +100,7 @@ class Encoder:
         """Encode JSON rows: objects, or lists in the order of `columns` or the schema's inputs."""
         picked = self._pick(rows, columns)
         try:
-            if self._numeric and (X := _plain_numbers(picked)) is not None:
+            if self.numeric and (X := _plain_numbers(picked)) is not None:
                 return Encoded(self._without_markers(X), [])
             return self._read_cells(picked)
         except (_Unusual, OverflowError):

@@ -49,6 +49,11 @@ class Predictor:
         return shorter
 
     @property
+    def steps_per_row(self) -> int:
+        """The work of scoring one row, in vectorised splits."""
+        return len(self.model.forest) * self._steps_per_tree
+
+    @property
     def nbytes(self) -> int:
         """The memory that this holds besides its model."""
         arrays = (*self._walks, *(self._passes or ()), self._column, self._value)

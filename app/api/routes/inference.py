@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from stumpwise.app.api import scheduling
 from stumpwise.app.api.bodies import Body
-from stumpwise.app.api.documents import read_document
+from stumpwise.app.api.documents import INLINE_BYTES, read_document
 from stumpwise.app.api.messages import Incoming, Reply
 from stumpwise.app.api.openapi import FILE, json_request
 from stumpwise.app.api.options import describe_errors
@@ -113,7 +113,7 @@ async def answer_infer(incoming: Incoming, services: Services) -> Reply:
     else:
         cell_cost = scheduling.BINARY_NUMBER if binary else scheduling.JSON_NUMBER
     answer = partial(_answer, request, binary, loaded)
-    if len(binary) < 2**20 and scheduling.is_light(loaded, n_rows, cell_cost):
+    if len(binary) <= INLINE_BYTES and scheduling.is_light(loaded, n_rows, cell_cost):
         reply = answer(1)
     else:
         reply = await scheduling.in_thread(services, partial(answer, available_threads()))

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
+from stumpwise.app.api.documents import INLINE_BYTES
 from stumpwise.app.api.messages import Incoming, Reply
 from stumpwise.app.api.openapi import FILE, request_body
 from stumpwise.app.api.scheduling import JSON_NUMBER, check_size, in_thread, is_light
@@ -88,22 +89,24 @@ async def answer_predict(incoming: Incoming, services: Services) -> Reply:
         loaded = services.models.peek(options.model) or await services.models.fetch(options.model)
         media_type = _file_type(incoming.headers.get(b"accept"))
         rows = _plain_rows(submission)
-        if rows is None or media_type or options.explain or not is_light(loaded, len(rows), JSON_NUMBER):
-            work = partial(_answer, submission, loaded, media_type, services, available_threads())
-            return await in_thread(services, work)
-        return _answer(submission, loaded, None, services, 1)
+        plain = media_type is None and not options.explain and submission.n_bytes <= INLINE_BYTES
+        if plain and rows and is_light(loaded, len(rows), JSON_NUMBER):
+            return _answer(submission, rows, loaded, None, services, 1)
+        work = partial(_answer, submission, rows, loaded, media_type, services, available_threads())
+        return await in_thread(services, work)
     finally:
         submission.close()
 
 
 def _answer(
     submission: Submission[PredictOptions],
+    rows: list[object] | None,
     loaded: LoadedModel,
     media_type: str | None,
     services: Services,
     n_threads: int,
 ) -> Reply:
-    options, rows, table = submission.options, _plain_rows(submission), None
+    options, table = submission.options, None
     if rows is None:
         table = submission.table(services.settings.limits, loaded.schema)
         check_size(services, loaded, len(table))
