@@ -22,7 +22,7 @@ CHUNK_BYTES = 8 * 1024**2
 def to_chunks(table: Table, chunk_bytes: int = CHUNK_BYTES) -> Iterator[bytes]:
     frame = frame_of(table.columns)
     # Text has an offset for each cell besides its bytes.
-    size = int(frame.estimated_size()) + 8 * len(table) * frame.dtypes.count(pl.String)
+    size = int(frame.estimated_size()) + 8 * len(table) * frame.dtypes.count(pl.String())
     step = max(1, len(table) * chunk_bytes // max(size, 1))
     about = {"names": table.names, "notation": asdict(table.notation), "warnings": table.warnings}
     for start in range(0, max(len(table), 1), step):

@@ -93,7 +93,7 @@ class Encoder:
         used = array if self._all_inputs_used else array[:, self._positions]
         if self.numeric and array.dtype.kind in "fiu" and not np.isinf(used).any():
             kind = np.float32 if array.dtype == np.float32 else np.float64
-            return Encoded(self._without_markers(np.require(used, kind, "CA")), [])
+            return Encoded(self._without_markers(np.require(used, kind, ["C", "A", "W"])), [])
         return self.table(table_from_columns(dict(zip(self._names, used.T, strict=True))))
 
     def rows(self, rows: Sequence[Any], columns: Sequence[str] | None = None) -> Encoded:

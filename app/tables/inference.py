@@ -82,7 +82,7 @@ def infer(source: Source, *, categorical: bool = False, wanted: bool = False) ->
         return _categories(source, kind, wanted=wanted or categorical)
     if kind == "numeric" and _holds_padded_codes(source):
         return _categories(source, kind, wanted=True)
-    readers = {"numeric": read_numbers, "date": read_moments, "time": read_times}
+    readers: dict[ColumnType, Callable[[Source], Reading]] = {"numeric": read_numbers, "date": read_moments, "time": read_times}
     reading = readers[kind](source)
     noun = {"numeric": "a number", "date": "a date", "time": "a time of day"}[kind]
     if reading.strays.size and not strays_are_slips(source, reading):
@@ -100,7 +100,7 @@ def infer(source: Source, *, categorical: bool = False, wanted: bool = False) ->
         return Ignored(source.name, _EMPTY if np.isnan(values[0]) else _CONSTANT)
     if kind == "numeric":
         return Typed(Column(name=source.name, type=kind, decimal=reading.decimal), [values])
-    parts = _date_parts(values) if kind == "date" else {"hour": dates.part_of(values, "hour")}
+    parts = _parts(values, kind)
     column = Column(name=source.name, type=kind, parts=list(parts), day_first=reading.day_first)
     return Typed(column, list(parts.values()))
 
@@ -135,7 +135,9 @@ def _varies(values: Floats) -> bool:
     return any(not (v == v[0]).all() and not np.isnan(v).all() for v in (head, values))
 
 
-def _date_parts(moments: Floats) -> dict[dates.Part, Floats]:
+def _parts(moments: Floats, kind: ColumnType) -> dict[dates.Part, Floats]:
+    if kind == "time":
+        return {"hour": dates.part_of(moments, "hour")}
     parts: dict[dates.Part, Floats] = {"date": dates.part_of(moments, "date")}
     known = ~np.isnan(moments)
     calendar: tuple[dates.Part, ...] = ("month", "day", "weekday", "hour")

@@ -17,7 +17,7 @@ from stumpwise.app.tables.schema import Schema
 from stumpwise.app.tables.suspicions import SAMPLED_ROWS, leak_warnings, sentinel_warning
 from stumpwise.app.tables.table import Table
 from stumpwise.app.tables.target import read_target
-from stumpwise.core.arrays import Floats, Ints
+from stumpwise.core.arrays import Floats, Ints, Matrix
 from stumpwise.core.data import Data
 from stumpwise.core.errors import DataError, OptionError
 from stumpwise.core.options import Task
@@ -191,7 +191,7 @@ def _is_index(table: Table, name: str) -> bool:
     return name == table.names[0] and table[name].n_unique() == len(table)
 
 
-def _data(schema: Schema, X: Floats, y: Floats, weights: Floats | None) -> Data:
+def _data(schema: Schema, X: Matrix, y: Floats, weights: Floats | None) -> Data:
     labels = np.array(y) if schema.classes is None else y.astype(np.int32)
     return Data(X, labels, len(schema.classes or ()), schema.categorical, weights)
 
