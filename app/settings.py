@@ -50,7 +50,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     predict_key: SecretStr | None = None
     metrics_key: SecretStr | None = None
-    allowed_hosts: _CommaSeparated = Field("")  # type: ignore[assignment]
+    allowed_hosts: _CommaSeparated = Field(default="")  # type: ignore[assignment]
 
     # Requests
     max_bytes: ByteSize = ByteSize(Limits.max_bytes)

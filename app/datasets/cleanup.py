@@ -32,7 +32,8 @@ def drop_if_unused(connection: sa.Connection, dataset_ids: Iterable[str | None])
 
 def job_that_needs(connection: sa.Connection, dataset_id: str) -> str | None:
     needs_it = jobs.c.status.in_(ACTIVE) & _uses(jobs, dataset_id)
-    return connection.scalar(sa.select(jobs.c.id).where(needs_it).limit(1))
+    job_id: str | None = connection.scalar(sa.select(jobs.c.id).where(needs_it).limit(1))
+    return job_id
 
 
 def _uses(table: sa.Table, dataset_id: str) -> sa.ColumnElement[bool]:

@@ -12,7 +12,7 @@ from stumpwise.app.errors import ConflictError, NotFoundError
 from stumpwise.app.payloads.datasets import MAX_NAME_LENGTH, Dataset
 from stumpwise.app.payloads.pages import Page
 from stumpwise.app.storage.blobs import Draft, draft, purge, read_chunks
-from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.database import Database, Row
 from stumpwise.app.storage.ids import has_id, new_id
 from stumpwise.app.storage.paging import Paging, read_page
 from stumpwise.app.storage.tables import datasets
@@ -110,9 +110,7 @@ def delete_dataset(database: Database, dataset_id: str) -> None:
     purge(database)
 
 
-def find_dataset(
-    connection: sa.Connection, dataset_id: str, *columns: sa.Column[Any]
-) -> sa.Row[Any]:
+def find_dataset(connection: sa.Connection, dataset_id: str, *columns: sa.Column[Any]) -> Row:
     row = connection.execute(sa.select(*columns).where(has_id(datasets.c.id, dataset_id))).first()
     if row is None:
         raise NotFoundError(

@@ -17,7 +17,7 @@ from stumpwise.app.jobs.heartbeats import LIVE_WORKERS
 from stumpwise.app.jobs.records import QUEUED, finish
 from stumpwise.app.payloads.jobs import ACTIVE, ErrorKind, Progress
 from stumpwise.app.storage.clock import Now
-from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.database import Database, Row
 from stumpwise.app.storage.tables import job_recipes, jobs
 
 REPORT_SECONDS = 0.2
@@ -31,7 +31,7 @@ class NotOursError(Exception):
 
 
 class Attempt:
-    def __init__(self, database: Database, worker_id: str, job: sa.Row[Any]) -> None:
+    def __init__(self, database: Database, worker_id: str, job: Row) -> None:
         self.job_id: str = job.id
         self.name: str = job.name
         self.dataset_id: str = job.dataset_id

@@ -28,4 +28,4 @@ def sign_off(connection: sa.Connection, worker_id: str) -> None:
 
 
 def largest_memory(connection: sa.Connection) -> int | None:
-    return connection.scalar(sa.select(sa.func.max(workers.c.memory_bytes)).where(ALIVE))
+    return max(connection.scalars(sa.select(workers.c.memory_bytes).where(ALIVE)), default=None)

@@ -16,7 +16,7 @@ from stumpwise.app.registry.leases import outlast_leases
 from stumpwise.app.registry.models import cards_where
 from stumpwise.app.storage.blobs import purge
 from stumpwise.app.storage.clock import Now
-from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.database import Database, Row
 from stumpwise.app.storage.ids import has_id, new_id
 from stumpwise.app.storage.paging import Paging, read_page
 from stumpwise.app.storage.tables import job_recipes, jobs, models
@@ -125,14 +125,14 @@ def finish(
     return True
 
 
-def _row(connection: sa.Connection, job_id: str) -> sa.Row[Any]:
+def _row(connection: sa.Connection, job_id: str) -> Row:
     row = connection.execute(_JOBS.where(has_id(jobs.c.id, job_id))).first()
     if row is None:
         raise NotFoundError(f"There is no job {job_id[:40]!r}. GET /jobs lists them.")
     return row
 
 
-def _describe(database: Database, rows: Sequence[sa.Row[Any]]) -> list[Job]:
+def _describe(database: Database, rows: Sequence[Row]) -> list[Job]:
     cards = {}
     if succeeded := [row.id for row in rows if row.status == "succeeded"]:
         with database.read() as connection:
@@ -146,5 +146,5 @@ def _describe(database: Database, rows: Sequence[sa.Row[Any]]) -> list[Job]:
     return [_job(row, cards.get(row.id)) for row in rows]
 
 
-def _job(row: sa.Row[Any], model: ModelCard | None) -> Job:
+def _job(row: Row, model: ModelCard | None) -> Job:
     return Job(model=model, dataset=row.dataset_id, **row._asdict())

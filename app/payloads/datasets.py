@@ -13,7 +13,7 @@ class DatasetOptions(ReadingOptions):
     model_config = ConfigDict(extra="forbid")
 
     name: str | None = Field(
-        None, max_length=MAX_NAME_LENGTH, description="A label; by default the file's name."
+        default=None, max_length=MAX_NAME_LENGTH, description="A label; by default the file's name."
     )
 
 

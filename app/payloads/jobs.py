@@ -28,7 +28,7 @@ class Progress(BaseModel):
         description="`search` chooses options, `test` fits without the test rows, "
         "and `final` fits on every row."
     )
-    done: int = Field(0, description="Rounds of this stage; in the search, steps.")
+    done: int = Field(default=0, description="Rounds of this stage; in the search, steps.")
     total: int = 0
     curve: LearningCurve | None = None
 

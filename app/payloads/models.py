@@ -56,16 +56,22 @@ class ModelCard(Finite):
     n_rows: int
     n_rounds: int
     stop_reason: str
-    calibrated: bool = Field(False, description="Whether validation rows scaled the probabilities.")
+    calibrated: bool = Field(
+        default=False, description="Whether validation rows scaled the probabilities."
+    )
     warnings: list[str] = []
     metrics: ModelMetrics
     search: Search | None = None
     training_seconds: float | None = None
-    continues: str | None = Field(None, description="The version that this one trained further.")
+    continues: str | None = Field(
+        default=None, description="The version that this one trained further."
+    )
 
     # The registry fills these in as it answers; a model file does not carry them.
     aliases: list[str] = []
-    dataset: str | None = Field(None, description="Its training rows, while they are stored.")
+    dataset: str | None = Field(
+        default=None, description="Its training rows, while they are stored."
+    )
     test_dataset: str | None = None
     job: str | None = None
     created_at: datetime | None = None

@@ -10,7 +10,6 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from time import monotonic
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -21,7 +20,7 @@ from stumpwise.app.registry.leases import LEASE_SECONDS
 from stumpwise.app.registry.models import LOCATION, bundle_at
 from stumpwise.app.registry.refs import parse_ref, resolve, select_version
 from stumpwise.app.storage.changes import listen
-from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.database import Database, Row
 from stumpwise.app.storage.tables import model_names, models
 from stumpwise.app.tables.encoding import Encoder
 from stumpwise.app.tables.schema import Schema
@@ -98,7 +97,9 @@ class ModelCache:
         return loaded
 
     async def fetch(self, ref: str) -> LoadedModel:
-        return self.peek(ref) or await asyncio.wrap_future(self._waiters.submit(self.get, ref))
+        if loaded := self.peek(ref):
+            return loaded
+        return await asyncio.wrap_future(self._waiters.submit(self.get, ref))
 
     def get(self, ref: str) -> LoadedModel:
         asked_at = monotonic()
@@ -138,7 +139,7 @@ class ModelCache:
                 self._by_ref[ref] = self._by_ref[f"{loaded.name}:{loaded.version}"] = loaded
         return loaded
 
-    def _load_once(self, location: sa.Row[Any]) -> LoadedModel:
+    def _load_once(self, location: Row) -> LoadedModel:
         """Requests that want the same model at the same time share one load."""
         mine: Future[LoadedModel] = Future()
         with self._lock:

@@ -1,7 +1,6 @@
 """A version's stored metrics: those of its training, and those measured on new rows since."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -14,7 +13,7 @@ from stumpwise.app.registry.cache import LoadedModel
 from stumpwise.app.registry.cards import describe_metrics
 from stumpwise.app.registry.models import LOCATION
 from stumpwise.app.registry.refs import Ref, parse_ref, resolve
-from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.database import Database, Row
 from stumpwise.app.storage.paging import Paging, read_page
 from stumpwise.app.storage.tables import evaluations, models
 from stumpwise.core import metrics as core
@@ -56,11 +55,11 @@ def list_evaluations(database: Database, ref: str, paging: Paging) -> Page[Evalu
         return _page(connection, resolve(connection, parse_ref(ref), *LOCATION), paging)
 
 
-def _page(connection: sa.Connection, model: sa.Row[Any], paging: Paging) -> Page[Evaluation]:
+def _page(connection: sa.Connection, model: Row, paging: Paging) -> Page[Evaluation]:
     query = sa.select(evaluations).where(evaluations.c.model_id == model.id)
     rows, cursor = read_page(connection, query, evaluations.c.id, paging)
     return Page(items=[_evaluation(model, row) for row in rows], next=cursor)
 
 
-def _evaluation(model: sa.Row[Any], row: sa.Row[Any]) -> Evaluation:
+def _evaluation(model: Row, row: Row) -> Evaluation:
     return Evaluation(model=model.name, version=model.version, **row._asdict())

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from stumpwise.app.errors import NotFoundError
 from stumpwise.app.storage.blobs import read_chunks
-from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.database import Database, Row
 from stumpwise.app.storage.tables import models
 
 
@@ -26,7 +26,7 @@ def read_baselines(database: Database, model_id: int) -> dict[str, Any] | None:
     return baselines
 
 
-def _read(database: Database, model_id: int, *columns: sa.Column[Any]) -> sa.Row[Any]:
+def _read(database: Database, model_id: int, *columns: sa.Column[Any]) -> Row:
     with database.read() as connection:
         row = connection.execute(sa.select(*columns).where(models.c.id == model_id)).first()
     if row is None:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -15,7 +14,7 @@ from stumpwise.app.payloads.pages import Page
 from stumpwise.app.registry.leases import mark_changed, outlast_leases
 from stumpwise.app.registry.refs import parse_ref, resolve
 from stumpwise.app.storage.blobs import purge, read_chunks, release
-from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.database import Database, Row
 from stumpwise.app.storage.paging import Paging, read_page
 from stumpwise.app.storage.tables import aliases, models
 from stumpwise.core.errors import OptionError
@@ -64,7 +63,7 @@ def read_bundle(database: Database, ref: str) -> ModelBundle:
     return bundle_at(database, location)
 
 
-def bundle_at(database: Database, location: sa.Row[Any]) -> ModelBundle:
+def bundle_at(database: Database, location: Row) -> ModelBundle:
     name, version = location.name, location.version
     try:
         bundle = unpack(b"".join(read_chunks(database, location.blob_id, MODEL_PART)))
@@ -112,7 +111,7 @@ def delete_model(database: Database, ref: str, *, every_version: bool, force: bo
     purge(database)
 
 
-def _cards(connection: sa.Connection, rows: Sequence[sa.Row[Any]]) -> list[ModelCard]:
+def _cards(connection: sa.Connection, rows: Sequence[Row]) -> list[ModelCard]:
     named = defaultdict(list)
     query = sa.select(aliases).where(aliases.c.model_id.in_([row.id for row in rows]))
     for alias in connection.execute(query) if rows else ():

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from stumpwise.app.errors import NotFoundError
 from stumpwise.app.payloads.models import MAX_VERSION, NAME_PATTERN
+from stumpwise.app.storage.database import Row, Select
 from stumpwise.app.storage.tables import aliases, models
 
 _REF = re.compile(
@@ -33,7 +34,7 @@ def parse_ref(text: str) -> Ref:
     return Ref(match["name"], int(match["version"] or 0) or None, match["alias"])
 
 
-def select_version(ref: Ref, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
+def select_version(ref: Ref, *columns: sa.ColumnElement[Any]) -> Select:
     query = sa.select(*columns).select_from(models).where(models.c.name == ref.name)
     if ref.alias is not None:
         named = (aliases.c.name == ref.name) & (aliases.c.alias == ref.alias)
@@ -43,7 +44,7 @@ def select_version(ref: Ref, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
     return query.order_by(models.c.version.desc()).limit(1)
 
 
-def resolve(connection: sa.Connection, ref: Ref, *columns: sa.ColumnElement[Any]) -> sa.Row[Any]:
+def resolve(connection: sa.Connection, ref: Ref, *columns: sa.ColumnElement[Any]) -> Row:
     """These columns of the version that `ref` means."""
     row = connection.execute(select_version(ref, *columns)).first()
     if row is None:

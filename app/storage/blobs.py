@@ -126,7 +126,7 @@ def purge(database: Database) -> None:
 
 
 def _empty_log(database: Database) -> None:
-    """SQLite zeroes deleted pages, but their earlier copies are in its log until that is emptied."""
+    """SQLite zeroes deleted pages, but its log holds earlier copies until it is emptied."""
     with database.read() as connection:
         try:
             # Writers wait while the log waits for a reader, which may be a long backup.

@@ -14,6 +14,9 @@ from stumpwise.app.errors import StorageFullError, UnavailableError
 from stumpwise.app.storage.tables import VERSION_TABLE
 from stumpwise.app.storage.urls import describe_url, parse_url
 
+Row = sa.Row[*tuple[Any, ...]]
+Select = sa.Select[*tuple[Any, ...]]
+
 _LOCK_SECONDS = 30
 
 # Without these, a server that vanishes from the network holds its callers for many minutes.

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sqlalchemy as sa
+
+from stumpwise.app.storage.database import Row, Select
 
 
 @dataclass(frozen=True)
@@ -15,12 +16,12 @@ class Paging:
 
 def read_page(
     connection: sa.Connection,
-    query: sa.Select[Any],
+    query: Select,
     key: sa.Column[int],
     paging: Paging,
     *,
     descending: bool = True,
-) -> tuple[Sequence[sa.Row[Any]], str | None]:
+) -> tuple[Sequence[Row], str | None]:
     """The page's rows, and the cursor of the next page if there is one."""
     if paging.after is not None:
         query = query.where(key < paging.after if descending else key > paging.after)

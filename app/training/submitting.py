@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any
 
 import sqlalchemy as sa
 from stumpwise.core.training import memory_needed
@@ -21,7 +20,7 @@ from stumpwise.app.payloads.models import IgnoredColumn, ModelCard
 from stumpwise.app.payloads.training import ContinueOptions, TrainOptions
 from stumpwise.app.registry.refs import parse_ref, resolve
 from stumpwise.app.settings import Settings
-from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.database import Database, Row
 from stumpwise.app.storage.tables import datasets, models
 from stumpwise.app.tables.names import listed
 from stumpwise.app.tables.options import ColumnChoices, Limits, ReadOptions
@@ -110,7 +109,7 @@ def submit_more_rounds(intake: Intake, ref: str, request: ContinueOptions) -> Jo
     return read_job(intake.database, earlier)
 
 
-def _extend(model: sa.Row[Any], request: ContinueOptions) -> Recipe:
+def _extend(model: Row, request: ContinueOptions) -> Recipe:
     version, card = f"{model.name}:{model.version}", ModelCard.model_validate(model.card)
     if model.recipe is None or model.dataset_id is None:
         why = "it was imported" if model.job_id is None else "its dataset was deleted"
