@@ -7,7 +7,7 @@ A number's *decimal mark* matters only to *ambiguous* cells such as 1,234 and 1.
 import math
 import re
 
-from stumpwise.app.tables.names import folded, trimmed
+from stumpwise.app.tables.names import folded, plainly_typed, trimmed
 from stumpwise.app.tables.options import DecimalMark
 
 Cell = bool | int | float | str | None
@@ -35,7 +35,7 @@ _dressed = re.compile(
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9])?)(?P<exponent>[eE][+-]?[0-9]{1,3})?"
     r" ?(?P<unit>[$€£¥₹%])?(?P<last_sign>-)?(?(open)\))"
 ).fullmatch
-_TYPOGRAPHY = str.maketrans({"−": "-", "’": "'", "\xa0": " ", "\u202f": " ", "\u2009": " "})
+_with_unit = re.compile(r"(.*[0-9]) ?((?:[^\W\d_]|°)[^\s\d]{0,11})").fullmatch
 _LONGEST_NUMBER = 400
 
 
@@ -73,7 +73,7 @@ def to_number(text: str, decimal: DecimalMark = ".") -> float | None:
 
 
 def _read_with(text: str, decimal: DecimalMark) -> float | None:
-    dressed = _dressed(text.translate(_TYPOGRAPHY)) if len(text) < _LONGEST_NUMBER else None
+    dressed = _dressed(plainly_typed(text)) if len(text) < _LONGEST_NUMBER else None
     digits = dressed and _DIGITS[decimal].fullmatch(dressed["digits"])
     if not dressed or not digits:
         return None
@@ -84,6 +84,12 @@ def _read_with(text: str, decimal: DecimalMark) -> float | None:
     whole = re.sub("[^0-9]", "", digits["whole"])
     number = float(f"{whole}.{digits['fraction'] or 0}e{exponent}")
     return -number if signs and signs != ["+"] else number
+
+
+def unit_of(text: str) -> str | None:
+    """The unit in a cell such as 39.1 mm."""
+    match = _with_unit(text.strip()) if len(text) < _LONGEST_NUMBER else None
+    return match[2] if match and to_number(match[1]) is not None else None
 
 
 def decimal_shown(text: str) -> DecimalMark | None:

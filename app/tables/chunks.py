@@ -24,7 +24,12 @@ def to_chunks(table: Table, chunk_bytes: int = CHUNK_BYTES) -> Iterator[bytes]:
     # Text has an offset for each cell besides its bytes.
     size = int(frame.estimated_size()) + 8 * len(table) * frame.dtypes.count(pl.String())
     step = max(1, len(table) * chunk_bytes // max(size, 1))
-    about = {"names": table.names, "notation": asdict(table.notation), "warnings": table.warnings}
+    about = {
+        "names": table.names,
+        "notation": asdict(table.notation),
+        "warnings": table.warnings,
+        "unreadable": table.unreadable,
+    }
     for start in range(0, max(len(table), 1), step):
         chunk = io.BytesIO()
         chunk.write(orjson.dumps({"format": FORMAT, **(about if start == 0 else {})}) + b"\n")
@@ -49,4 +54,5 @@ def from_chunks(chunks: Iterable[bytes]) -> Table:
         tuple(pl.concat(frames, rechunk=False).get_columns()),
         Notation(**notation),
         tuple(about["warnings"]),
+        about["unreadable"],
     )

@@ -21,7 +21,8 @@ from stumpwise.core.arrays import Floats, Indices, Ints
 from stumpwise.core.errors import DataError
 
 # Up to here plain Python is quicker than starting polars' engine.
-_FEW_ROWS = 2_000
+_FEW_ROWS = 500
+_TELLING_CELLS = 100
 _ISO_MOMENT = (
     r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,9})?(Z|\+00:00)?$"
 )
@@ -84,6 +85,8 @@ class Source:
 
     @classmethod
     def of(cls, table: Table, name: str, rows: Ints | None = None) -> Self:
+        if name in table.unreadable:
+            raise DataError(table.unreadable[name])
         whole = cls(name, table[name], table.notation)
         return whole if rows is None or len(rows) == len(table) else whole.take(rows)
 
@@ -93,6 +96,12 @@ class Source:
     def take(self, positions: Ints) -> Self:
         rows = positions if self.rows is None else self.rows[positions]
         return replace(self, series=self.series.gather(positions), rows=rows)
+
+    def without_unit(self, unit: str | None) -> Self:
+        if unit is None or not self.is_text:
+            return self
+        ending = rf"([0-9])\s?{pl.escape_regex(unit)}\s*$"
+        return replace(self, series=self.series.str.replace(ending, "${1}"))
 
     @property
     def is_text(self) -> bool:
@@ -146,31 +155,51 @@ def read_numbers(source: Source, usual: DecimalMark | None = None) -> Reading:
 
 def _read_written_numbers(source: Source, usual: DecimalMark | None) -> Reading:
     series = source.series
+    decimal = source.notation.decimal or _decimal_of(source, usual)
     if len(series) <= _FEW_ROWS:
         values, rest = np.full(len(series), np.nan), np.arange(len(series))
-        plain: list[str] = []
     else:
-        quick = series.str.strip_chars(" ").str.replace(",", ".", literal=True)
-        numbers = quick.cast(pl.Float64, strict=False)
-        # A lone comma, such as 1, is no number; "1." is.
-        doubtful = series.str.contains(cells.AMBIGUOUS + "|,([^0-9]|$)|,.*[eE]")
-        left = ((numbers.is_null() | numbers.is_nan() | doubtful) & series.is_not_null()).to_numpy()
-        values, rest = numbers.to_numpy(writable=True), np.flatnonzero(left)
-        marked = series.filter(~left & series.str.contains("[.,]").fill_null(False).to_numpy())
-        plain = marked.head(_FEW_ROWS).to_list()
+        values = _plain_numbers(series.str.strip_chars(" "), decimal or ".")
+        rest = np.flatnonzero(~np.isfinite(values) & series.is_not_null().to_numpy())
     others = Distinct.of(series.gather(rest))
-    texts = [text for text in others.cells if text is not None and text not in source.gaps]
-    decimal = _decimal_of(source, [*plain, *texts], usual)
-    return replace(
-        _finish(source, values, rest, others, lambda text: cells.to_number(text, decimal or ".")),
-        decimal=decimal,
-    )
+    reading = _finish(source, values, rest, others, lambda t: cells.to_number(t, decimal or "."))
+    return replace(reading, decimal=decimal)
 
 
-def _decimal_of(source: Source, texts: list[str], usual: DecimalMark | None) -> DecimalMark | None:
-    notation = source.notation
-    if notation.decimal:
-        return notation.decimal
+def _plain_numbers(texts: pl.Series, decimal: DecimalMark) -> Floats:
+    """The cells that hold just digits, thousands separators and the decimal mark; else NaN."""
+    values = np.full(len(texts), np.nan)
+    if decimal == ".":
+        values = texts.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    rest = np.flatnonzero(np.isnan(values))
+    texts, separator = texts.gather(rest), "," if decimal == "." else "."
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}([{separator}][0-9]{{3}})+"
+    plain = texts.str.contains(rf"^-?({whole})([{decimal}][0-9]+)?$").fill_null(False)
+    digits = texts.filter(plain).str.replace_all(separator, "", literal=True)
+    numbers = digits.str.replace(",", ".", literal=True).cast(pl.Float64)
+    values[rest[plain.to_numpy()]] = numbers.to_numpy()
+    return values
+
+
+def _telling_cells(source: Source) -> list[str]:
+    """Some cells that may show the decimal mark, and some that may need it."""
+    series = source.series.drop_nulls()
+    texts = series.head(_FEW_ROWS).to_list()
+    if len(series) > _FEW_ROWS:
+        marked = series.filter(series.str.contains("[.,][0-9]"))
+        ambiguous = marked.str.contains(cells.AMBIGUOUS)
+        commas = ambiguous & marked.str.contains(",", literal=True)
+        texts = [
+            text
+            for chosen in (~ambiguous, ambiguous, commas)
+            for text in marked.filter(chosen).head(_TELLING_CELLS).to_list()
+        ]
+    return [text for text in dict.fromkeys(texts) if text not in source.gaps]
+
+
+def _decimal_of(source: Source, usual: DecimalMark | None) -> DecimalMark | None:
+    """The mark that the column shows, or else its file, or else the training table."""
+    notation, texts = source.notation, _telling_cells(source)
     shown = {mark for text in texts if (mark := cells.decimal_shown(text))}
     if len(shown) == 1:
         return shown.pop()

@@ -41,7 +41,9 @@ _DATES = [
         # With dots the day comes first everywhere. 1.2.10 is more likely a version.
         r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
         r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
+        r"(?P<month>[a-z]{3,9})\.?[- ](?P<year>\d{4})",
         rf"{_WEEKDAY}{_ORDINAL}\.?[-/ ]?(?P<month>[a-z]{{3,9}})[.,]?[-/ ]?{_YEAR}",
+        r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
         rf"{_WEEKDAY}(?P<month>[a-z]{{3,9}})\.?[- ]{_ORDINAL},?[- ]{_YEAR}",
     )
 ]
@@ -65,7 +67,7 @@ def to_moment(text: str, day_first: bool) -> float | None:
         year += 2000 if year < 69 else 1900
     seconds = _seconds(match) if match["hour"] else 0.0
     try:
-        midnight = datetime(year, int(month), int(fields["day"]), tzinfo=UTC)
+        midnight = datetime(year, int(month), int(fields.get("day", 1)), tzinfo=UTC)
     except ValueError:
         return None
     return None if seconds is None else (midnight - _EPOCH).days * DAY + seconds

@@ -7,7 +7,6 @@ for ordinary values, and hand anything else over to it.
 import math
 import struct
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 
 from stumpwise.app.tables import cells, dates
 from stumpwise.app.tables.columns import Source, checked, read_moments, read_numbers, read_times
-from stumpwise.app.tables.matching import Matcher, misspelling
+from stumpwise.app.tables.matching import MOST_COMPARISONS, Matcher, misspelling
 from stumpwise.app.tables.names import listed, quoted
 from stumpwise.app.tables.options import ReadOptions
 from stumpwise.app.tables.reading.rows import check_rows, table_from_columns
@@ -68,7 +67,6 @@ class Encoder:
         self.numeric = all(column.type == "numeric" for column in schema.columns)
         self._by_name = _picker(self._names)
         self._by_position = _picker(self._positions)
-        self._layout = lru_cache(maxsize=64)(self._find_layout)
 
     def table(self, table: Table, rows: Ints | None = None) -> Encoded:
         """Encode a table, or only its `rows`."""
@@ -129,24 +127,23 @@ class Encoder:
         """For records that lack a feature, or name one in another letter case."""
         picked = []
         never_named = set(self._names)
+        layouts: dict[tuple[str, ...], list[str | None]] = {}
+        budget = MOST_COMPARISONS
         for row, record in enumerate(records):
-            keys, absent, misspelt = self._layout(tuple(record))
-            if misspelt:
-                raise misspelling(row, *misspelt[0])
-            never_named.intersection_update(absent)
-            picked.append([None if key is None else record[key] for key in keys])
+            keys = tuple(record)
+            if (found := layouts.get(keys)) is None:
+                found = layouts[keys] = self._matcher.find(keys)
+                absent = [name for name, key in zip(self._names, found, strict=True) if key is None]
+                never_named.intersection_update(absent)
+                strangers = self._matcher.strangers(keys, found) if budget > 0 else []
+                budget -= len(absent) * len(strangers)
+                if misspelt := self._matcher.misspellings(absent, strangers):
+                    raise misspelling(row, *misspelt[0])
+            picked.append([None if key is None else record[key] for key in found])
         if never_named:
             absent = [name for name in self._names if name in never_named]
             raise self._matcher.absence(absent, list(records[0]))
         return picked
-
-    def _find_layout(
-        self, keys: tuple[str, ...]
-    ) -> tuple[list[str | None], list[str], list[tuple[str, str]]]:
-        found = self._matcher.find(keys)
-        absent = [name for name, key in zip(self._names, found, strict=True) if key is None]
-        strangers = self._matcher.strangers(keys, found)
-        return found, absent, self._matcher.misspellings(absent, strangers)
 
     def _check_spelling(self, table: Table, names: list[str]) -> None:
         """In a file of records, a misspelt key shows as a column that fills another's gaps."""
@@ -189,7 +186,7 @@ def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
 
 
 def _plain_numbers(rows: Sequence[Sequence[Any]]) -> Floats | None:
-    """The rows as a matrix, if every cell is a finite number."""
+    """The rows as a matrix, or `None` if a cell needs more than copying."""
     if len(rows) <= _FEW_ROWS:
         flat = rows[0] if len(rows) == 1 else list(chain.from_iterable(rows))
         plain = _NUMBER_TYPES.issuperset(map(type, flat)) and math.isfinite(sum(flat))
@@ -198,7 +195,11 @@ def _plain_numbers(rows: Sequence[Sequence[Any]]) -> Floats | None:
     try:
         packed = bytearray().join([pack(*row) for row in rows])
     except struct.error:
-        return None
+        nan = math.nan
+        try:
+            packed = bytearray().join([pack(*[nan if c is None else c for c in r]) for r in rows])
+        except struct.error:
+            return None
     X = np.frombuffer(packed).reshape(len(rows), -1)
     # struct takes true for 1, so look at the types wherever a 0 or 1 came out.
     for column in np.flatnonzero(((X == 0) | (X == 1)).any(axis=0)).tolist():
@@ -232,7 +233,8 @@ class _CellReader:
             unseen.update({key: None for key, code in keys if key and code is None})
             return [source.distinct.spread(codes)]
         if column.type == "numeric":
-            return [checked(source, read_numbers(source, column.decimal), "a number")]
+            numbers = read_numbers(source.without_unit(column.unit), column.decimal)
+            return [checked(source, numbers, "a number")]
         if column.type == "date":
             moments = checked(source, read_moments(source, column.day_first), "a date")
         else:

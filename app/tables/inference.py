@@ -1,5 +1,6 @@
 """Choosing the type of a training column, or leaving the column out."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,15 +17,20 @@ from stumpwise.app.tables.columns import (
     read_numbers,
     read_times,
 )
-from stumpwise.app.tables.names import counted, quoted
+from stumpwise.app.tables.names import counted, folded, plainly_typed, quoted
 from stumpwise.app.tables.schema import Column, ColumnType
+from stumpwise.app.tables.table import Table
 from stumpwise.core.arrays import MAX_CATEGORIES, Floats, Ints
 
 _SAMPLED_CELLS = 300
+# So few different values may be codes or grades rather than measurements.
+_FEW_VALUES = 10
 # Below this many rows, text that never repeats may well be a category.
 _IDENTIFIER_ROWS = 20
 _IDENTIFIER_SHARE = 0.9
 _AS_CATEGORIES = "If the column holds categories, name it in `categorical`."
+_unnamed = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__").fullmatch
+INDEX = "It is an unnamed index."
 _EMPTY = "It is empty."
 _CONSTANT = "It has the same value in every row."
 
@@ -75,14 +81,41 @@ def _sample(source: Source, series: pl.Series) -> Counter[str]:
     return Counter(t for t in texts if not cells.is_marker(t) and t not in source.gaps)
 
 
+def is_index(table: Table, name: str) -> bool:
+    """Whether the column is a row index, as pandas and R write: unnamed, leading and unique."""
+    if not _unnamed(name):
+        return False
+    if name.startswith("__") or name in ("Unnamed: 0", "Unnamed: 0.1"):
+        return True
+    return name == table.names[0] and table[name].n_unique() == len(table)
+
+
+def _common_unit(source: Source) -> str | None:
+    """The one unit that follows the numbers of a column of varied measurements."""
+    if not source.is_text:
+        return None
+    texts = _sample(source, source.series.drop_nulls())
+    if len(texts) <= _FEW_VALUES:
+        return None
+    units = Counter(cells.unit_of(text) for text in texts)
+    unit, count = units.most_common(1)[0]
+    return unit if count > 0.8 * len(texts) and units.keys() <= {unit, None} else None
+
+
 def infer(source: Source, *, categorical: bool = False, wanted: bool = False) -> Typed | Ignored:
     """Type and encode a column. One that is `wanted` by name is never taken for an identifier."""
+    unit = None if categorical else _common_unit(source)
+    source = source.without_unit(unit)
     kind = likely_type(source)
     if categorical or kind in ("categorical", "boolean"):
         return _categories(source, kind, wanted=wanted or categorical)
     if kind == "numeric" and _holds_padded_codes(source):
         return _categories(source, kind, wanted=True)
-    readers: dict[ColumnType, Callable[[Source], Reading]] = {"numeric": read_numbers, "date": read_moments, "time": read_times}
+    readers: dict[ColumnType, Callable[[Source], Reading]] = {
+        "numeric": read_numbers,
+        "date": read_moments,
+        "time": read_times,
+    }
     reading = readers[kind](source)
     noun = {"numeric": "a number", "date": "a date", "time": "a time of day"}[kind]
     if reading.strays.size and not strays_are_slips(source, reading):
@@ -99,7 +132,8 @@ def infer(source: Source, *, categorical: bool = False, wanted: bool = False) ->
     if not _varies(values):
         return Ignored(source.name, _EMPTY if np.isnan(values[0]) else _CONSTANT)
     if kind == "numeric":
-        return Typed(Column(name=source.name, type=kind, decimal=reading.decimal), [values])
+        column = Column(name=source.name, type=kind, decimal=reading.decimal, unit=unit)
+        return Typed(column, [values])
     parts = _parts(values, kind)
     column = Column(name=source.name, type=kind, parts=list(parts), day_first=reading.day_first)
     return Typed(column, list(parts.values()))
@@ -112,7 +146,7 @@ def strays_are_slips(source: Source, reading: Reading) -> bool:
     n_strays = reading.strays.size
     if n_strays == 1 and n_values >= 4:
         return True
-    if n_values <= 10:
+    if n_values <= _FEW_VALUES:
         return False
     return source.series.gather(reading.strays).n_unique() <= 5 or n_strays <= 0.02 * len(known)
 
@@ -154,7 +188,28 @@ def _category_counts(source: Source, kind: ColumnType) -> Counter[str]:
     for key, count in zip(source.keys, source.distinct.counts, strict=True):
         if key is not None and (kind == "categorical" or not cells.is_marker(key)):
             counts[key] += count
+    # Spellings that differ only in typography, such as a curly apostrophe, join the commonest.
+    spellings: dict[str, str] = {}
+    for key in _commonest_first(counts):
+        if (commonest := spellings.setdefault(plainly_typed(key), key)) != key:
+            counts[commonest] += counts.pop(key)
     return counts
+
+
+def _commonest_first(counts: Counter[str]) -> list[str]:
+    return sorted(counts, key=lambda key: (-counts[key], key))
+
+
+def _lookalike_warning(name: str, categories: list[str]) -> list[str]:
+    seen: dict[str, str] = {}
+    for category in categories:
+        other = seen.setdefault(folded(category).rstrip("."), category)
+        if other != category and len(category) > 2:
+            return [
+                f"{quoted(name)} has both {quoted(other)} and {quoted(category)}, which are "
+                "kept as different categories. If they are one, spell them alike."
+            ]
+    return []
 
 
 def _categories(source: Source, kind: ColumnType, *, wanted: bool) -> Typed | Ignored:
@@ -178,10 +233,11 @@ def _categories(source: Source, kind: ColumnType, *, wanted: bool) -> Typed | Ig
     if set(counts) <= set(cells.BOOLEANS):
         column = Column(name=name, type="boolean", categories=list(cells.BOOLEANS))
     else:
-        kept = sorted(counts, key=lambda key: (-counts[key], key))[:MAX_CATEGORIES]
+        kept = _commonest_first(counts)[:MAX_CATEGORIES]
         decimal = source.notation.decimal or source.notation.decimal_shown
         kept.sort(key=lambda key: _natural_order(key, decimal == ","))
         column = Column(name=name, type="categorical", categories=kept, decimal=decimal)
+        warnings += _lookalike_warning(name, kept)
         if len(counts) > len(kept):
             rare_rows = counts.total() - sum(counts[key] for key in kept)
             warnings.append(

@@ -6,14 +6,15 @@ from stumpwise.app.tables.names import cell_error, counted, listed, match_names,
 from stumpwise.app.tables.schema import Schema
 from stumpwise.core.errors import DataError
 
-_MOST_COMPARISONS = 20_000
+# Of one name with another, in a request: the search for misspellings must not hold up others.
+MOST_COMPARISONS = 5_000
 
 
 class Matcher:
     def __init__(self, schema: Schema) -> None:
         self.needed = [column.name for column in schema.columns]
         self._inputs = schema.inputs
-        self._known = {*schema.inputs, *schema.unused, schema.target}
+        self._known = {*schema.inputs, *schema.header, schema.target}
         self._not_needed = self._known.difference(self.needed)
 
     def find(self, names: Collection[str]) -> list[str | None]:
@@ -36,7 +37,7 @@ class Matcher:
     def misspellings(self, absent: Sequence[str], strangers: list[str]) -> list[tuple[str, str]]:
         if not strangers:
             return []
-        compared = absent[: max(1, _MOST_COMPARISONS // len(strangers))]
+        compared = absent[: max(1, MOST_COMPARISONS // len(strangers))]
         return [(name, wrong) for name in compared if (wrong := near_miss(name, strangers))]
 
     def absence(self, absent: Sequence[str], names: Sequence[str]) -> DataError:

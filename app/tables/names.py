@@ -13,6 +13,9 @@ _SHOWN_ITEMS = 8
 # Comparing names costs the product of their numbers and lengths.
 _COMPARED_NAMES = 2_000
 _COMPARED_CHARACTERS = 100
+_TYPOGRAPHY = str.maketrans("\u2018’“”–—−", "''\"\"---", "\u200b\ufeff") | {
+    wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)
+}
 
 
 def quoted(value: object) -> str:
@@ -39,11 +42,16 @@ def cell_error(position: int, column: str, problem: str) -> DataError:
 
 def trimmed(text: str) -> str:
     """Without the spaces around it, and with accents in one form whichever system typed them."""
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", text.strip().strip("\0\ufeff\u200b").strip())
+
+
+def plainly_typed(text: str) -> str:
+    """With ordinary spaces, quotation marks, dashes and letter widths."""
+    return " ".join((text if text.isascii() else trimmed(text).translate(_TYPOGRAPHY)).split())
 
 
 def folded(name: str) -> str:
-    return " ".join(trimmed(name).casefold().split())
+    return plainly_typed(name).casefold()
 
 
 def match_names(wanted: Sequence[str], present: Collection[str]) -> dict[str, str]:
@@ -71,7 +79,12 @@ def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 def near_miss(name: str, others: Sequence[str]) -> str | None:
     """The one of `others` that looks most like a misspelling of `name`."""
     bare = {_bare(other): other for other in others[:_COMPARED_NAMES]}
-    close = difflib.get_close_matches(_bare(name), bare, n=1, cutoff=0.75)
+    wanted = _bare(name)
+    close = difflib.get_close_matches(wanted, bare, n=1, cutoff=0.75)
+    if not close and len(wanted) <= 3:
+        # One slip is a third of so short a name.
+        alike = [other for other in bare if abs(len(other) - len(wanted)) <= 1]
+        close = difflib.get_close_matches(wanted, alike, n=1, cutoff=0.66)
     return bare[close[0]] if close else None
 
 

@@ -1,6 +1,5 @@
 """From a table to the labelled rows that the core trains or measures on."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,8 +8,8 @@ import numpy as np
 from stumpwise.app.tables import cells
 from stumpwise.app.tables.columns import Source, checked, read_numbers
 from stumpwise.app.tables.encoding import Encoder, side_by_side, with_markers_of
+from stumpwise.app.tables.inference import INDEX, Typed, infer, is_index, spaced
 from stumpwise.app.tables.inference import Ignored as Ignored
-from stumpwise.app.tables.inference import Typed, infer, spaced
 from stumpwise.app.tables.names import cell_error, counted, find_column, listed, match_names, quoted
 from stumpwise.app.tables.options import ColumnChoices, Limits
 from stumpwise.app.tables.schema import Schema
@@ -23,7 +22,6 @@ from stumpwise.core.errors import DataError, OptionError
 from stumpwise.core.options import Task
 
 _MOST_WARNINGS = 50
-_unnamed = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__").fullmatch
 
 
 @dataclass(frozen=True)
@@ -92,8 +90,8 @@ def prepare(
     ignored = [Ignored(name, "It is named in `ignore`.") for name in choices.ignore]
     for name in inputs:
         source = Source.of(table, name, rows)
-        if _is_index(table, name) and not by_name and name not in categorical:
-            ignored.append(Ignored(name, "It is an unnamed index."))
+        if is_index(table, name) and not by_name and name not in categorical:
+            ignored.append(Ignored(name, INDEX))
         elif isinstance(
             found := infer(source, categorical=name in categorical, wanted=by_name), Typed
         ):
@@ -105,7 +103,6 @@ def prepare(
         reasons = " ".join(f"{quoted(each.name)}: {each.reason}" for each in ignored[:5])
         raise DataError(f"No column is left to learn from. {reasons}")
 
-    used = {*inputs, choices.target}
     schema = Schema(
         task=target.task,
         target=choices.target,
@@ -113,7 +110,7 @@ def prepare(
         inputs=inputs,
         columns=[each.column for each in typed],
         weight=choices.weight,
-        unused=[name for name in table.names if name not in used],
+        header=list(table.names),
         na_values=list(table.notation.na_values),
         target_decimal=target.decimal,
     )
@@ -180,15 +177,6 @@ def _without_gaps(y: Floats, rows: Ints, target: str) -> tuple[Floats, Ints, lis
         f"{quoted(target)}, starting at row {rows[gaps.argmax()] + 1}."
     )
     return y[~gaps], rows[~gaps], [warning]
-
-
-def _is_index(table: Table, name: str) -> bool:
-    """Whether the column is a row index, as pandas and R write: unnamed, leading and unique."""
-    if not _unnamed(name):
-        return False
-    if name.startswith("__") or name in ("Unnamed: 0", "Unnamed: 0.1"):
-        return True
-    return name == table.names[0] and table[name].n_unique() == len(table)
 
 
 def _data(schema: Schema, X: Matrix, y: Floats, weights: Floats | None) -> Data:

@@ -6,7 +6,15 @@ from pydantic import BaseModel
 from stumpwise.app.tables import dates
 from stumpwise.app.tables.cells import Cell
 from stumpwise.app.tables.columns import Source
-from stumpwise.app.tables.inference import Ignored, Typed, infer, likely_type, spaced
+from stumpwise.app.tables.inference import (
+    INDEX,
+    Ignored,
+    Typed,
+    infer,
+    is_index,
+    likely_type,
+    spaced,
+)
 from stumpwise.app.tables.schema import ColumnType
 from stumpwise.app.tables.suspicions import SAMPLED_ROWS, sentinel_warning
 from stumpwise.app.tables.table import Table
@@ -47,14 +55,17 @@ class Profile(BaseModel):
 def profile(table: Table) -> Profile:
     """Describe each column as training would read it. What would stop training is a warning."""
     warnings = list(table.warnings)
-    columns = [_describe(Source.of(table, name), warnings) for name in table.names]
+    columns = [_describe(table, name, warnings) for name in table.names]
     head = [[_short(cell) for cell in row] for row in table.head(_HEAD_ROWS)]
     return Profile(n_rows=len(table), columns=columns, head=head, warnings=warnings)
 
 
-def _describe(source: Source, warnings: list[str]) -> ColumnProfile:
+def _describe(table: Table, name: str, warnings: list[str]) -> ColumnProfile:
+    source = Source(name, table[name], table.notation)
+    if is_index(table, name):
+        return _of_cells(source, likely_type(source), INDEX)
     try:
-        typed = infer(source)
+        typed = infer(Source.of(table, name))
     except DataError as error:
         warnings.append(str(error))
         return _of_cells(source, likely_type(source))

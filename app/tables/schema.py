@@ -47,6 +47,7 @@ class Column(_Strict):
     # How training wrote its values, for later cells that could be read both ways.
     decimal: DecimalMark | None = None
     day_first: bool | None = None
+    unit: str | None = None  # what may follow each number, such as mm
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -95,8 +96,8 @@ class Schema(_Strict):
     inputs: list[str]
     columns: list[Column] = Field(min_length=1)
     weight: str | None = None
-    # The training table's other columns, which are never taken for misspelt features.
-    unused: list[str] = []
+    # All of the training table's columns. They name those of a like file that has no header.
+    header: list[str] = []
     na_values: list[str] = []
     target_decimal: DecimalMark | None = None
 

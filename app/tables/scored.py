@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from stumpwise.app.tables.cells import as_text
+from stumpwise.app.tables.cells import BOOLEANS
 from stumpwise.app.tables.reading.layout import told_apart
-from stumpwise.app.tables.schema import Schema
+from stumpwise.app.tables.schema import Label, Schema
 from stumpwise.app.tables.table import Table
 from stumpwise.core.arrays import Floats
 
@@ -46,10 +46,9 @@ def write_scored(
         results = [("prediction", pl.Series(predicted))]
     else:
         results = [("prediction", pl.Series(schema.classes).gather(predicted.astype(np.int64)))]
-        for label, column in zip(
-            schema.classes, [] if probabilities is None else probabilities.T, strict=False
-        ):
-            results.append((f"probability_{as_text(label)}", pl.Series(column)))
+    if schema.classes is not None and probabilities is not None:
+        pairs = zip(schema.classes, probabilities.T, strict=True)
+        results += [(f"probability_{_spelt(label)}", pl.Series(p)) for label, p in pairs]
     results += [(name, pl.Series(values)) for name, values in (extra or {}).items()]
     ids = []
     if table is not None:
@@ -69,6 +68,10 @@ def write_scored(
     else:
         frame.write_parquet(output)
     return output.getvalue()
+
+
+def _spelt(label: Label) -> str:
+    return BOOLEANS[label] if isinstance(label, bool) else str(label)
 
 
 def _inert(column: pl.Series) -> pl.Series:

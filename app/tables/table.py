@@ -1,8 +1,8 @@
 """A table as it was sent: named columns of cells, before any choice of types."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -45,6 +45,8 @@ class Table:
     columns: tuple[pl.Series, ...]
     notation: Notation = Notation()
     warnings: tuple[str, ...] = ()
+    # Columns that hold lists or objects, each with the error for whoever tries to use it.
+    unreadable: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from stumpwise.app.errors import TooLargeError
 from stumpwise.app.tables import cells
 from stumpwise.app.tables.columns import Reading, Source, checked, read_numbers
 from stumpwise.app.tables.inference import likely_type, spaced, strays_are_slips
@@ -35,6 +34,10 @@ def read_target(source: Source, task: Task | None, limits: Limits) -> Target:
     kind = likely_type(source)
     if task == "regression":
         return _quantities(source, read_numbers(source))
+    # Asked of polars first, so that millions of labels never become Python objects.
+    n_distinct = source.series.n_unique() if source.is_text or task else 0
+    if (kind != "numeric" or task) and n_distinct > 10 * limits.max_classes + 100:
+        raise _too_many_classes(source, n_distinct, limits)
     if kind != "numeric":
         return _classes(source, _written_labels(source, booleans=kind == "boolean"), limits)
     reading = read_numbers(source)
@@ -125,15 +128,19 @@ def _classes(
             f"{quoted(cells.as_text(found.pop()))}. Training needs rows of at least two classes."
         )
     if len(found) > limits.max_classes:
-        raise TooLargeError(
-            f"The target {quoted(source.name)} has {len(found):,} classes, and the limit is "
-            f"{limits.max_classes:,}. If it is a quantity, say task=regression; otherwise merge "
-            "rare classes or raise STUMPWISE_MAX_CLASSES."
-        )
+        raise _too_many_classes(source, len(found), limits)
     classes = sorted(found)
     codes: dict[Label | None, int] = {label: code for code, label in enumerate(classes)}
     values = source.distinct.spread([codes.get(label) for label in labels])
     return Target("classification", values, classes, decimal)
+
+
+def _too_many_classes(source: Source, n_classes: int, limits: Limits) -> DataError:
+    return DataError(
+        f"The target {quoted(source.name)} has {n_classes:,} classes, and the limit is "
+        f"{limits.max_classes:,}. If it is a quantity, say task=regression; otherwise merge "
+        "rare classes or raise STUMPWISE_MAX_CLASSES."
+    )
 
 
 def _no_target(source: Source) -> DataError:

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import BinaryIO
 
-import clevercsv
 import numpy as np
 import polars as pl
 
@@ -40,11 +39,11 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 def read_delimited(
     file: BinaryIO, options: ReadOptions, limits: Limits, schema: Schema | None
 ) -> Table:
-    delimiter = _find_delimiter(file, options)
+    delimiter = _find_delimiter(file, options, schema)
     lines = _Lines(file, delimiter)
     starts, head = [file.tell()], []
     for row in islice(lines.rows(file.tell() + _HEAD_BYTES, at_least=5), HEAD_ROWS):
-        limits.check_shape(1, extent(row))
+        limits.check_shape(1, len(row))
         head.append(row)
         starts.append(file.tell())
     layout = find_layout(head, options, schema)
@@ -55,7 +54,7 @@ def read_delimited(
     blocks = _Blocks(
         lines,
         width=layout.width,
-        named_width=extent(layout.header) if layout.header else layout.width,
+        shortest=max(extent(layout.header), layout.width // 4) if layout.header else layout.width,
         floats=floats,
         measured=[floats and _is_measured(body, column) for column in range(layout.width)],
     )
@@ -72,7 +71,7 @@ def read_delimited(
     return assemble(layout, columns, notation, options, schema)
 
 
-def _find_delimiter(file: BinaryIO, options: ReadOptions) -> str:
+def _find_delimiter(file: BinaryIO, options: ReadOptions, schema: Schema | None) -> str:
     """The delimiter. If Excel's `sep=;` line names it, the file is left after that line."""
     start = file.tell()
     first = file.readline(16).strip().strip(b'"')
@@ -81,15 +80,34 @@ def _find_delimiter(file: BinaryIO, options: ReadOptions) -> str:
     file.seek(start)
     head = (file.read(_SNIFFED_BYTES) + file.readline(_SNIFFED_BYTES)).decode(errors="ignore")
     file.seek(start)
-    if "\0" in head:
+    if head.count("\0") > len(head) // 50:
         raise not_a_table()
     if options.delimiter:
         return options.delimiter
     present = [mark for mark in _DELIMITERS if mark in head]
+    if len(present) > 1:
+        present = [mark for mark in present if _divides_evenly(head, mark)] or present
     if len(present) < 2:
-        return present[0] if present else ","
+        return present[0] if present else " " if _spaced_out(head, schema) else ","
+    import clevercsv  # slow to import, and most files never get this far
+
     dialect = clevercsv.Detector().detect(head, delimiters=present)
     return dialect.delimiter if dialect and dialect.delimiter else max(present, key=head.count)
+
+
+def _divides_evenly(head: str, delimiter: str) -> bool:
+    rows = list(
+        csv.reader(io.StringIO(head, newline=None), delimiter=delimiter, skipinitialspace=True)
+    )
+    # The last row may be cut short.
+    widths = {len(row) for row in rows[: max(2, len(rows) - 1)] if row}
+    return len(widths) == 1 and widths != {1}
+
+
+def _spaced_out(head: str, schema: Schema | None) -> bool:
+    """Whether spaces divide the lines into equal numbers of cells, and not one cell into words."""
+    widths = {len(line.split()) for line in head.splitlines()[:20]} - {0}
+    return len(widths) == 1 and widths != {1} and (schema is None or len(schema.columns) > 1)
 
 
 def _decimal_shown(body: list[Row]) -> DecimalMark | None:
@@ -163,7 +181,7 @@ class _Lines:
 class _Blocks:
     lines: _Lines
     width: int
-    named_width: int  # a row may leave out the unnamed columns after these
+    shortest: int  # a row may leave out some unnamed columns at the end
     floats: bool  # whether 1.234 is known to be a fraction
     measured: list[bool]  # columns to parse straight to floats
 
@@ -178,6 +196,8 @@ class _Blocks:
             file.seek(start + end)
         elif len(block) == BLOCK_BYTES:
             block += self.lines.read_line()
+        if block.endswith((b"\n\n", b"\n\r\n")) and self.width > 1 and block.strip():
+            block = block.rstrip(b"\r\n")
         frame = self._regular(block) if len(block) > _SMALL_BLOCK else None
         if frame is None:
             file.seek(start)
@@ -227,7 +247,7 @@ class _Blocks:
                     blank_lines += 1
                     start = self.lines.file.tell()
                     continue
-                if len(row) < self.named_width or extent(row) > self.width:
+                if len(row) < self.shortest or extent(row) > self.width:
                     raise self._ragged(start, row)
                 row = [*row, *[""] * (self.width - len(row))][: self.width]
             if self.width == 1:

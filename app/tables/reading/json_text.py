@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, BinaryIO
 
-import numpy as np
 import orjson
 import polars as pl
 
-from stumpwise.app.errors import TooLargeError
+from stumpwise.app.tables.nesting import check_depth
 from stumpwise.app.tables.options import Limits, ReadOptions
 from stumpwise.app.tables.reading.joining import join_pieces
-from stumpwise.app.tables.reading.rows import series_of, table_from_columns, table_from_rows
+from stumpwise.app.tables.reading.rows import (
+    check_density,
+    series_or_gaps,
+    table_from_columns,
+    table_from_rows,
+)
 from stumpwise.app.tables.table import Notation, Table
 from stumpwise.core.errors import DataError
 
 _BATCH_BYTES = 4 * 1024**2
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_STEPS = np.zeros(256, dtype=np.int8)
-_STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 _start = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[\]{]|\[[^\n]*\][ \r]*\n\s*\[)').match
 _string_or_nan = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|\bNaN\b', re.S)
 
@@ -27,9 +29,9 @@ def looks_like_json(head: bytes) -> bool:
     return _start(head) is not None
 
 
-def parse_json(text: bytes, limits: Limits = Limits()) -> Any:
+def _parse(text: bytes, limits: Limits) -> Any:
     """Parse JSON that is within the depth limit. Python's bare NaN is taken as null."""
-    _check_depth(text, limits)
+    check_depth(text, limits.max_json_depth)
     try:
         return _loads(text.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
@@ -49,36 +51,16 @@ def _invalid(error: orjson.JSONDecodeError, line: int) -> DataError:
     return DataError(f"The JSON is not valid at line {line}, character {error.colno}: {error.msg}.")
 
 
-def _check_depth(text: bytes, limits: Limits) -> None:
-    if len(text) <= limits.max_json_depth:
-        return
-    if b"\\" in text:
-        text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = text.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
-    if len(marks) <= limits.max_json_depth:
-        return
-    depth = quotes = 0
-    for start in range(0, len(marks), _BATCH_BYTES):
-        codes = np.frombuffer(marks[start : start + _BATCH_BYTES], dtype=np.uint8)
-        in_string = (quotes + np.cumsum(codes == ord('"'))) % 2
-        depths = depth + np.cumsum(np.where(in_string, 0, _STEPS[codes]))
-        if depths.max() > limits.max_json_depth:
-            raise TooLargeError(
-                f"The JSON is nested more than {limits.max_json_depth} deep. Send flat rows."
-            )
-        depth, quotes = int(depths[-1]), int(in_string[-1])
-
-
 def read_json(file: BinaryIO, options: ReadOptions, limits: Limits) -> Table:
     start = file.tell()
     first = _first_of_many_lines(file, limits)
     file.seek(start)
-    if isinstance(first, dict) and not _holds_table(first):
+    if isinstance(first, dict):
         return _read_records(file, limits)
     if isinstance(first, list):
         rows = [row for _, batch in _batches(file, limits) for row in batch]
         return table_from_rows(rows, options, limits)
-    return _table_of(parse_json(file.read(), limits), options, limits)
+    return _table_of(_parse(file.read(), limits), options, limits)
 
 
 def _first_of_many_lines(file: BinaryIO, limits: Limits) -> object:
@@ -86,7 +68,7 @@ def _first_of_many_lines(file: BinaryIO, limits: Limits) -> object:
     head = file.read(_BATCH_BYTES).lstrip()
     line, _, rest = head.partition(b"\n")
     try:
-        return parse_json(line, limits) if rest.strip() else None
+        return _parse(line, limits) if rest.strip() else None
     except DataError:
         return None
 
@@ -116,6 +98,7 @@ def _table_of(document: Any, options: ReadOptions, limits: Limits) -> Table:
     if all(isinstance(value, dict) for value in document.values()):
         index = dict.fromkeys(key for cells in document.values() for key in cells)
         limits.check_shape(len(index), len(document))
+        check_density(len(index) * len(document), sum(map(len, document.values())))
         columns_by_name = {name: list(map(cells.get, index)) for name, cells in document.items()}
         return table_from_columns(columns_by_name, limits)
     raise DataError('The JSON holds no table. Send a list of rows, like [{"a": 1, "b": "x"}].')
@@ -125,7 +108,7 @@ def _batches(file: BinaryIO, limits: Limits) -> Iterator[tuple[int, list[Any]]]:
     """The values of JSON Lines, some at a time, each batch with the number of rows before it."""
     n_lines = n_rows = 0
     while lines := file.readlines(_BATCH_BYTES):
-        _check_depth(b"".join(lines), limits)
+        check_depth(b"".join(lines), limits.max_json_depth)
         rows = []
         for number, line in enumerate(lines, n_lines + 1):
             try:
@@ -140,18 +123,22 @@ def _batches(file: BinaryIO, limits: Limits) -> Iterator[tuple[int, list[Any]]]:
 
 def _read_records(file: BinaryIO, limits: Limits) -> Table:
     pieces: dict[str, list[pl.Series]] = {}
+    unreadable: dict[str, str] = {}
+    n_values = 0
     for before, records in _batches(file, limits):
         for row, record in enumerate(records, before + 1):
             if not isinstance(record, dict):
                 raise DataError(f"Row {row} is not an object, as row 1 is. Send all in one form.")
-            if not record.keys() <= pieces.keys():
-                limits.check_shape(before + len(records), len(pieces.keys() | record.keys()))
-                for name in record:
-                    pieces.setdefault(name, [pl.Series(dtype=pl.Int64).clear(before)])
-        limits.check_shape(before + len(records), len(pieces))
-        for name, column in pieces.items():
-            column.append(series_of(name, [record.get(name) for record in records], before))
+        names = dict.fromkeys(chain(pieces, *records))
+        n_values += sum(map(len, records))
+        limits.check_shape(before + len(records), len(names))
+        check_density((before + len(records)) * len(names), n_values)
+        for name in names:
+            if name not in pieces:
+                pieces[name] = [pl.Series(dtype=pl.Int64).clear(before)]
+            values = [record.get(name) for record in records]
+            pieces[name].append(series_or_gaps(name, values, before, unreadable))
     if not pieces:
         raise DataError("The rows have no columns.")
     columns = tuple(map(join_pieces, pieces.values()))
-    return Table(tuple(pieces), columns, Notation(typed=True, records=True))
+    return Table(tuple(pieces), columns, Notation(typed=True, records=True), unreadable=unreadable)

@@ -57,6 +57,16 @@ def find_layout(head: Sequence[Row], options: ReadOptions, schema: Schema | None
         has_header = bool(named) or _is_header(first, body, options, expected)
     if titles := used.index(top):
         warnings.append(f"Skipped {counted(titles, 'title line')} above the table.")
+    if options.header is None and not has_header and not options.columns:
+        warnings.append(
+            "The first line looks like data, so columns are taken by position. "
+            "If it is a header, say header=true."
+        )
+    if options.header is None and has_header and options.columns and not named:
+        warnings.append(
+            "The first line looks like a header, so `columns` replaces it. "
+            "If it is data, say header=false."
+        )
     if not has_header:
         return Layout(top, None, len(first), tuple(warnings))
     header = [trimmed(name) for name in first]
@@ -109,11 +119,12 @@ def _is_header(first: Row, body: list[Row], options: ReadOptions, expected: set[
             continue
         below = [row[position].strip() for row in body[:50] if position < len(row)]
         below = [text for text in below if not cells.is_marker(text)]
-        if _is_value(cell) or cell.strip() in below:
-            like_the_rest += 1
-        elif below and 2 * sum(map(_is_value, below)) > len(below):
+        if not _is_value(cell) and below and 2 * sum(map(_is_value, below)) > len(below):
             names_over_values += 1
-    if names_over_values or _counts_up(first, body):
+        elif _is_value(cell) or cell.strip() in below:
+            like_the_rest += 1
+    # One word above numbers makes a header, unless names were given and the row is much like data.
+    if names_over_values > (like_the_rest if options.columns else 0) or _counts_up(first, body):
         return True
     if options.columns or not like_the_rest:
         return not options.columns
@@ -157,9 +168,9 @@ def assemble(
         frame = frame_of(columns)
         empty = frame.select(pl.all_horizontal(map(_blank_cells, frame.columns, frame.dtypes)))
         spacers = empty.to_series()
-        inside = spacers.head(int((~spacers).arg_true().last() or 0)).sum()  # type: ignore[arg-type]
-        if inside:
-            warnings.append(f"Skipped {counted(int(inside), 'row')} with every cell empty.")
+        used = (~spacers).arg_true()
+        if len(used) and (inside := used[-1] + 1 - len(used)):
+            warnings.append(f"Skipped {counted(inside, 'row')} with every cell empty.")
         columns = frame.filter(~spacers).get_columns()
     if not columns or not len(columns[0]):
         raise DataError("The file has a header but no rows. If it has no header, say header=false.")
@@ -193,15 +204,17 @@ def _names(
         given = told_apart([header[i] or f"Unnamed: {place}" for place, i in enumerate(real)])
     else:
         inner = list(range(real[0], real[-1] + 1)) if real else []
-        wanted = list(options.columns or (schema.inputs if schema else ()))
-        fitting = [span for span in (range(len(blank)), inner, real) if len(span) == len(wanted)]
+        offers = [options.columns] if options.columns else []
+        offers = offers or ([schema.inputs, schema.header] if schema else [])
+        spans = (range(len(blank)), inner, real)
+        fitting = [(span, names) for span in spans for names in offers if len(span) == len(names)]
         if options.columns and not fitting:
             raise DataError(
-                f"`columns` has {counted(len(wanted), 'name')}, but the file has "
+                f"`columns` has {counted(len(options.columns), 'name')}, but the file has "
                 f"{counted(len(inner), 'column')}. Name every column, in order."
             )
-        real = list(fitting[0]) if fitting else inner
-        given = wanted if fitting else positional_names(len(real))
+        span, chosen = fitting[0] if fitting else (inner, positional_names(len(inner)))
+        real, given = list(span), list(chosen)
         check_unique(given)
         if not all(given):
             raise DataError("A name in `columns` is empty. Name every column, in order.")

@@ -34,7 +34,7 @@ def _read(scan: pl.LazyFrame, limits: Limits) -> Table:
     step = 1_000
     while start < n_rows:
         for column, piece in zip(pieces, scan.slice(start, step).collect(), strict=True):
-            column.append(_plain(piece))
+            column.append(plain_column(piece))
             if column[-1].dtype == pl.String:
                 text_bytes += int(column[-1].str.len_bytes().cast(pl.Int64).sum())
                 limits.check_bytes(text_bytes)
@@ -47,7 +47,7 @@ def _read(scan: pl.LazyFrame, limits: Limits) -> Table:
     return Table(tuple(flat), columns, Notation(typed=True), tuple(sorted(warnings)))
 
 
-def _plain(column: pl.Series) -> pl.Series:
+def plain_column(column: pl.Series) -> pl.Series:
     """The column in one of a table's four types."""
     kind = column.dtype
     if kind == pl.Boolean:

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from stumpwise.app.errors import TooLargeError
 from stumpwise.app.tables.cells import as_text
 from stumpwise.app.tables.names import cell_error, counted, quoted
 from stumpwise.app.tables.options import Limits, ReadOptions
@@ -20,6 +21,8 @@ from stumpwise.core.errors import DataError
 Values = Sequence[Any] | NDArray[Any]
 
 _EXACT_IN_A_FLOAT = 2**53
+_FREE_CELLS = 5_000_000
+_MOST_CELLS_A_VALUE = 100
 
 
 def check_rows(rows: Sequence[Any], columns: Sequence[str] | None) -> type:
@@ -67,6 +70,7 @@ def table_from_rows(
     if check_rows(rows, options.columns) is dict:
         names = list(dict.fromkeys(chain.from_iterable(rows)))
         limits.check_shape(len(rows), len(names))
+        check_density(len(rows) * len(names), sum(map(len, rows)))
         table = table_from_columns({name: [row.get(name) for row in rows] for name in names})
         return replace(table, notation=Notation(typed=True, records=True)).with_options(options)
     return table_from_columns(_by_column(rows, options.columns, limits), limits).with_options(
@@ -117,8 +121,29 @@ def table_from_columns(columns: Mapping[str, Values], limits: Limits = Limits())
                 f"{quoted(name)} has {counted(len(values), 'value')}, but {quoted(first)} has "
                 f"{n_rows:,}. Send the same number for every column."
             )
-    series = tuple(series_of(name, values) for name, values in columns.items())
-    return Table(tuple(columns), series, Notation(typed=True))
+    unreadable: dict[str, str] = {}
+    series = tuple(series_or_gaps(name, values, 0, unreadable) for name, values in columns.items())
+    return Table(tuple(columns), series, Notation(typed=True), unreadable=unreadable)
+
+
+def series_or_gaps(
+    name: str, values: Values, first_row: int, unreadable: dict[str, str]
+) -> pl.Series:
+    """A column that cannot be read is noted in `unreadable`, since nobody may need it."""
+    try:
+        return series_of(name, values, first_row)
+    except DataError as error:
+        unreadable.setdefault(name, str(error))
+        return pl.Series(dtype=pl.Int64).clear(len(values))
+
+
+def check_density(n_cells: int, n_values: int) -> None:
+    """Refuse records whose keys hardly repeat: as a table they would dwarf the request."""
+    if n_cells > max(_FREE_CELLS, _MOST_CELLS_A_VALUE * n_values):
+        raise TooLargeError(
+            f"The rows have {n_values:,} values but so many different keys that their table "
+            f"would have {n_cells:,} cells. Use the same keys in every row."
+        )
 
 
 def series_of(name: str, values: Values, first_row: int = 0) -> pl.Series:
@@ -162,6 +187,6 @@ def _plain(name: str, row: int, cell: object) -> object:
     raise cell_error(
         row,
         name,
-        f"a cell holds one number, text, true, false or null, not a {type(cell).__name__}. "
-        "Give each of its parts a column.",
+        "it holds a list or an object, not one number, text, true, false or null. "
+        "Give each of its parts a column, or leave it out of training with `ignore`.",
     )

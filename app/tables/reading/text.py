@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import re
 import tempfile
 import zlib
@@ -16,6 +17,7 @@ from stumpwise.core.errors import DataError
 
 _PIECE = 256 * 1024
 _IN_MEMORY = 8 * 1024**2
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))  # the rest of a UTF-8 character
 _lone_return = re.compile(rb"\r[^\n]").search
 
 
@@ -50,24 +52,30 @@ def _survey(file: BinaryIO) -> tuple[str, bool]:
     """The encoding, judged on the first piece that is not ASCII, and whether CR ends lines."""
     encoding, lone_returns = None, False
     while piece := file.read(_PIECE):
-        piece += file.readline(_PIECE)
         if encoding is None and (not piece.isascii() or b"\0" in piece):
-            encoding = _encoding_of(piece + file.read(len(piece) % 2 * (b"\0" in piece)))
+            encoding = _encoding_of(piece, file.read(3))
         lone_returns = lone_returns or (b"\r" in piece and _lone_return(piece) is not None)
     return encoding or "utf_8", lone_returns
 
 
-def _encoding_of(piece: bytes) -> str:
-    candidates = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-    match = charset_normalizer.from_bytes(
-        piece,
-        cp_isolation=candidates if b"\0" in piece else ["utf_8", "utf_16", "cp1252"],
-        threshold=1.0,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
+def _encoding_of(piece: bytes, following: bytes) -> str:
+    """The first encoding that the piece is valid in.
+
+    The library's own ranking goes by how much the text looks like a language, and so takes
+    UTF-8 with a few signs such as − for Windows-1252.
+    """
+    if piece.count(b"\0") > len(piece) // 10:
+        candidates = ["utf_16", "utf_16_be" if piece.startswith(b"\0") else "utf_16_le"]
+    else:
+        candidates = ["utf_8", "utf_16", "cp1252"]
+        piece += following[: len(following) - len(following.lstrip(_CONTINUATION_BYTES))]
+    matches = charset_normalizer.from_bytes(
+        piece, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False
+    )
+    valid = {name for match in matches for name in match.could_be_from_charset}
+    if not valid.intersection(candidates):
         raise not_a_table()
-    return match.encoding
+    return min(valid.intersection(candidates), key=candidates.index)
 
 
 def not_a_table() -> DataError:

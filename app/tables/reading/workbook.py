@@ -20,7 +20,17 @@ from stumpwise.app.tables.table import Notation, Table
 from stumpwise.core.errors import DataError
 
 _PIECE = 1024**2
-# calamine lays out the whole rectangle between the furthest cells, and aborts if it cannot.
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
+# calamine lays out the whole rectangle between the furthest cells, at 32 bytes each.
 _MOST_SPANNED_CELLS = 100_000_000
 _FREE_SPAN = 5_000_000
 # The address of a cell that has content: its tag does not close itself.
@@ -39,11 +49,10 @@ def read_workbook(
             grid = _chosen_sheet(workbook, options.sheet)
     except DataError:
         raise
-    except (
-        *(CalamineError, zipfile.BadZipFile, zlib.error),
-        *(EOFError, OSError, RuntimeError, ValueError, OverflowError),
-    ):
-        raise DataError("The workbook is damaged or locked. Save it again as xlsx.") from None
+    except _DAMAGE as error:
+        raise DataError(
+            f"The workbook is damaged or locked ({quoted(error)}). Save it again as xlsx."
+        ) from None
     limits.check_shape(len(grid) - HEAD_ROWS, len(grid[0]))
     head = [[_as_text(cell) for cell in row] for row in grid[:HEAD_ROWS]]
     layout = find_layout(head, options, schema)
