@@ -1,4 +1,4 @@
-"""The peer of `serving`: FastAPI and LightGBM, written the usual way, at the best of its usual ways.
+"""The peer of `serving`: FastAPI and LightGBM, in the fastest of the usual ways to write it.
 
 Its routes are `async`, which is much faster than `def`; its answers have a model, which spares
 FastAPI's slow encoder; records do not pass through pandas. It has no key, metrics or access log.

@@ -12,6 +12,15 @@ from stumpwise.app.payloads.problems import Problem
 
 Json = dict[str, Any]
 
+EXAMPLE_MODEL = "climbers"  # the model that the example of /train makes
+
+_PATH_EXAMPLES = {
+    "ref": EXAMPLE_MODEL,
+    "name": EXAMPLE_MODEL,
+    "alias": "production",
+    "version": 1,
+    "k": 1,
+}
 _SCHEMAS = "#/components/schemas/"
 _CELL = {"type": ["number", "string", "boolean", "null"]}
 _LIST = {"type": "array", "items": _CELL}
@@ -73,18 +82,27 @@ def complete_document(app: FastAPI) -> Json:
     schemas["InferenceError"] = InferenceError.model_json_schema()
     for path, operations in document["paths"].items():
         for operation in operations.values():
-            operation["security"] = [] if is_open(path) else [{"key": []}, {}]
-            operation["responses"] |= _shared_errors(path, "requestBody" in operation)
-            for status, response in operation["responses"].items():
-                if path.startswith("/v2") and status >= "400":
-                    error = {"$ref": _SCHEMAS + "InferenceError"}
-                    response["content"] = {"application/json": {"schema": error}}
-            for media in operation.get("requestBody", {}).get("content", {}).values():
-                _hoist(media.get("schema", {}), schemas)
+            _complete_operation(path, operation, schemas)
     for replaced in ("HTTPValidationError", "ValidationError"):
         schemas.pop(replaced, None)
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     return document
+
+
+def _complete_operation(path: str, operation: Json, schemas: Json) -> None:
+    operation["security"] = [] if is_open(path) else [{"key": []}, {}]
+    operation["responses"] |= _shared_errors(path, "requestBody" in operation)
+    for parameter in operation.get("parameters", ()):
+        if parameter["in"] == "path" and parameter["name"] in _PATH_EXAMPLES:
+            example = _PATH_EXAMPLES[parameter["name"]]
+            is_text = parameter["schema"].get("type") == "string"
+            parameter.setdefault("example", str(example) if is_text else example)
+    for status, response in operation["responses"].items():
+        if path.startswith("/v2") and status >= "400":
+            error = {"$ref": _SCHEMAS + "InferenceError"}
+            response["content"] = {"application/json": {"schema": error}}
+    for media in operation.get("requestBody", {}).get("content", {}).values():
+        _hoist(media.get("schema", {}), schemas)
 
 
 def _shared_errors(path: str, has_body: bool) -> Json:

@@ -33,13 +33,12 @@ INFER_VERSION = "/v2/models/{name}/versions/{version}/infer"
 
 _JSON_LENGTH = b"inference-header-content-length"
 _BINARY = "application/octet-stream"
-_EXAMPLE = ["Dream", "49.0", "19.5", "198", "3950", "male", "2008"]
 _INFER_DOCUMENT: dict[str, Any] = {
     "response_model": payloads.InferenceResponse,
     "responses": {200: {"content": {_BINARY: {"schema": FILE}}}},
     "openapi_extra": json_request(
         payloads.InferenceRequest,
-        example={"inputs": [{"name": "x", "shape": [1, 7], "datatype": "BYTES", "data": _EXAMPLE}]},
+        example={"inputs": [{"name": "x", "shape": [1, 2], "datatype": "FP64", "data": [40, 1]}]},
     ),
 }
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from stumpwise.app.api.documents import INLINE_BYTES
 from stumpwise.app.api.messages import Incoming, Reply
-from stumpwise.app.api.openapi import FILE, request_body
+from stumpwise.app.api.openapi import EXAMPLE_MODEL, FILE, request_body
 from stumpwise.app.api.scheduling import JSON_NUMBER, check_size, in_thread, is_light
 from stumpwise.app.api.services import Injected, Services
 from stumpwise.app.api.submissions import Submission, read_submission, submitted
@@ -25,15 +25,8 @@ from stumpwise.core.threads import available_threads
 
 router = APIRouter(tags=["predictions"])
 
-_PENGUIN = {
-    "island": "Dream",
-    "bill_length_mm": 49.0,
-    "bill_depth_mm": 19.5,
-    "flipper_length_mm": 198,
-    "body_mass_g": 3950,
-    "sex": "male",
-    "year": 2008,
-}
+# For the model that the example of /train makes.
+_ROW = {"age": 40, "likes_height": True}
 _FILE_TYPES = ("text/csv", "application/x-ndjson", "application/vnd.apache.parquet")
 _MAX_HEADER_BYTES = 3000
 
@@ -43,7 +36,7 @@ _MAX_HEADER_BYTES = 3000
     response_model=Predictions,
     responses={200: {"content": {media_type: {"schema": FILE} for media_type in _FILE_TYPES}}},
     openapi_extra=request_body(
-        PredictOptions, example={"model": "penguins", "rows": [_PENGUIN]}, arrays=False
+        PredictOptions, example={"model": EXAMPLE_MODEL, "rows": [_ROW]}, arrays=False
     ),
 )
 async def predict(request: Request, services: Injected) -> Response:
@@ -53,9 +46,7 @@ async def predict(request: Request, services: Injected) -> Response:
 
 @router.post(
     "/models/{ref}/evaluate",
-    openapi_extra=request_body(
-        EvaluateOptions, example={"rows": [_PENGUIN | {"species": "Chinstrap"}]}
-    ),
+    openapi_extra=request_body(EvaluateOptions, example={"rows": [_ROW | {"summit": "yes"}]}),
 )
 def evaluate_model(
     ref: str,
