@@ -10,11 +10,21 @@ from starlette.types import ASGIApp
 
 from stumpwise.app.api.gateway import Gateway, Shortcut
 from stumpwise.app.api.openapi import complete_document
-from stumpwise.app.api.routes import datasets, docs, health, inference, jobs, models, predictions
+from stumpwise.app.api.routes import (
+    datasets,
+    docs,
+    files,
+    health,
+    inference,
+    jobs,
+    models,
+    predictions,
+)
 from stumpwise.app.api.services import Services
 
 # Where two paths could match, the earlier router wins.
 ROUTERS = [
+    files.router,
     predictions.router,
     models.router,
     jobs.router,

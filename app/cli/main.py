@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from stumpwise.app.cli import service
+from stumpwise.app.cli import learning, registry, service
 from stumpwise.core.errors import StumpwiseError
 
 cli = typer.Typer(
@@ -14,6 +14,8 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.add_typer(service.commands)
+cli.add_typer(learning.commands)
+cli.add_typer(registry.commands)
 
 
 def main() -> None:

@@ -20,7 +20,6 @@ from stumpwise.core.model import Forest, Model
 from stumpwise.core.options import MAX_ROUNDS
 
 FORMAT_VERSION = 1
-SUFFIX = ".stumpwise"
 
 # Each array's type and number of dimensions. Once released, these never change within a version.
 _FOREST = {

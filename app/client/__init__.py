@@ -1,0 +1,1 @@
+"""The Python client. It imports neither numba nor the server."""

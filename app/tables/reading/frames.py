@@ -1,0 +1,98 @@
+"""Tables from what Python users hold, such as data frames. pandas and pyarrow are not needed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from stumpwise.app.rows import is_frame
+from stumpwise.app.tables.names import quoted
+from stumpwise.app.tables.options import ReadOptions
+from stumpwise.app.tables.reading.parquet import _plain as plain_column
+from stumpwise.app.tables.reading.rows import (
+    check_unique,
+    positional_names,
+    series_of,
+    table_from_columns,
+    table_from_rows,
+)
+from stumpwise.app.tables.table import Notation, Table
+from stumpwise.core.errors import DataError
+
+
+def frame_names(frame: Any) -> list[str]:
+    """A pandas frame made from a bare array has its columns numbered; they are x0, x1, ..."""
+    names = list(frame.columns)
+    if names == list(range(len(names))):
+        return positional_names(len(names))
+    return [str(name) for name in names]
+
+
+def declared_categories(frame: Any) -> list[str]:
+    """The columns whose type says that they are categories, even if they hold numbers."""
+    kinds = (str(dtype).lower() for dtype in frame.dtypes)
+    pairs = zip(frame_names(frame), kinds, strict=True)
+    return [name for name, kind in pairs if kind.startswith(("categor", "enum"))]
+
+
+def table_from_frame(frame: Any) -> Table:
+    """As in a Parquet file, a column of lists or other objects is skipped with a warning."""
+    names = frame_names(frame)
+    check_unique(names)
+    columns = frame if isinstance(frame, pl.DataFrame) else (column for _, column in frame.items())
+    read, warnings = {}, []
+    for name, column in zip(names, columns, strict=True):
+        try:
+            read[name] = column_of(name, column)
+        except DataError:
+            warnings.append(f"Skipped the column {quoted(name)}, whose cells are not plain values.")
+    if not read or not len(frame):
+        raise DataError("The data frame has no rows, or no column of plain values.")
+    return Table(tuple(read), tuple(read.values()), Notation(typed=True), tuple(warnings))
+
+
+def with_column(table: Table, name: str, values: Any) -> tuple[Table, str]:
+    """The table with one more column, and the name that was free for it."""
+    if len(values) != len(table):
+        raise DataError(f"There are {len(table):,} rows, but {len(values):,} values of {name}.")
+    while name in table.names:
+        name += "_"
+    columns = (*table.columns, column_of(name, values))
+    return replace(table, names=(*table.names, name), columns=columns), name
+
+
+def table_from_values(data: Any, columns: Sequence[str] | None = None) -> Table:
+    """A table of a frame, a mapping of columns, a matrix, records or lists."""
+    if is_frame(data):
+        return table_from_frame(data)
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        names = list(columns or positional_names(data.shape[1]))
+        check_unique(names)
+        if len(names) != data.shape[1]:
+            raise DataError(f"The rows have {data.shape[1]:,} values, but `columns` does not.")
+        data = dict(zip(names, data.T, strict=True))
+    if isinstance(data, Mapping):
+        return table_from_columns(data)
+    return table_from_rows(data, ReadOptions(columns=columns))
+
+
+def column_of(name: str, values: Any) -> pl.Series:
+    """A pandas or polars series, an array or a list, in one of a table's types."""
+    if isinstance(values, pl.Series):
+        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object):
+            raise DataError(f"The column {quoted(name)} does not hold plain values.")
+        return plain_column(values)
+    if not hasattr(values, "isna"):
+        return series_of(name, values)
+    kind = values.dtype.kind
+    if kind in "Mm":
+        # With a time zone, `values` is in UTC.
+        moments = np.asarray(values.values)
+        return plain_column(pl.Series(moments.astype(f"{kind}8[us]")))
+    if kind in "biuf" and isinstance(values.dtype, np.dtype):
+        numbers = values.to_numpy()
+        return plain_column(pl.Series(numbers.astype(float) if kind == "f" else numbers))
+    cells = np.where(values.isna(), None, values.astype(object).to_numpy())
+    return series_of(name, cells)
