@@ -21,6 +21,7 @@ from stumpwise.app.rows import Rows, is_file, is_frame, is_record
 from stumpwise.app.tables.encoding import Encoded, Encoder
 from stumpwise.app.tables.reading.files import read_table
 from stumpwise.app.tables.reading.frames import table_from_values
+from stumpwise.app.tables.table import Table
 from stumpwise.core.arrays import Floats
 from stumpwise.core.errors import OptionError
 from stumpwise.core.scoring.predictor import Predictor
@@ -85,7 +86,7 @@ class LocalModel:
         """Write a model file, or ONNX if `path` ends in .onnx."""
         return write_file(path, [self.to_bytes(format_of(Path(path)))])
 
-    def encode(self, rows: Rows) -> Encoded:
+    def encode(self, rows: Rows | Table) -> Encoded:
         """The matrix that the trees see."""
         encoded = self._encode(rows)
         for warning in encoded.warnings:
@@ -96,6 +97,8 @@ class LocalModel:
         encoder, schema = self._encoder, self.bundle.schema
         if isinstance(rows, np.ndarray):
             return encoder.array(rows)
+        if isinstance(rows, Table):
+            return encoder.table(rows)
         if is_record(rows):
             return encoder.rows([dict(rows)])
         if is_file(rows):
