@@ -11,13 +11,14 @@ from stumpwise.app.datasets.cleanup import drop, job_that_needs
 from stumpwise.app.errors import ConflictError, NotFoundError
 from stumpwise.app.payloads.datasets import MAX_NAME_LENGTH, Dataset
 from stumpwise.app.payloads.pages import Page
+from stumpwise.app.payloads.profiles import Profile
 from stumpwise.app.storage.blobs import Draft, draft, purge, read_chunks
 from stumpwise.app.storage.database import Database, Row
 from stumpwise.app.storage.ids import has_id, new_id
 from stumpwise.app.storage.paging import Paging, read_page
 from stumpwise.app.storage.tables import datasets
 from stumpwise.app.tables.chunks import from_chunks, to_chunks
-from stumpwise.app.tables.profile import Profile, profile
+from stumpwise.app.tables.profile import profile
 from stumpwise.app.tables.table import Table
 
 _PART = "rows"

@@ -141,11 +141,21 @@ class Gaps:
 
     def __init__(self, na_values: tuple[str, ...]) -> None:
         self.keys = frozenset(key for value in na_values if (key := key_of(value)))
-        numbers = (to_number(value) for value in na_values)
+        numbers = (
+            to_number(value) for value in na_values if not is_ambiguous(value) or "." in value
+        )
         self.numbers = [n for n in numbers if n is not None and not math.isnan(n)]
 
     def __contains__(self, text: str) -> bool:
-        return bool(self.keys) and key_of(text) in self.keys
+        return bool(self.keys) and self.key_of(text) is None
+
+    def key_of(self, cell: Cell) -> str | None:
+        """The cell's key, or `None` for a gap."""
+        key = key_of(cell)
+        if key is None or key in self.keys:
+            return None
+        written = self.numbers and not is_ambiguous(key) and not is_zero_padded(key)
+        return None if written and to_number(key) in self.numbers else key
 
 
 class Codes:

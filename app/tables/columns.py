@@ -59,6 +59,13 @@ class Distinct:
         counts: list[int] = np.bincount(self.index, minlength=len(self.cells)).tolist()
         return counts
 
+    def gather(self, values: Floats) -> list[float]:
+        """One value for each row, as one for each distinct cell."""
+        gathered = np.full(len(self.cells), np.nan)
+        gathered[self.index] = values
+        listed: list[float] = gathered.tolist()
+        return listed
+
     def spread(self, values: Sequence[float | None]) -> Floats:
         """One value for each distinct cell, as one for each row. `None` becomes NaN."""
         return np.array(values, dtype=np.float64)[self.index]
@@ -118,8 +125,7 @@ class Source:
     @cached_property
     def keys(self) -> list[str | None]:
         """The key of each distinct cell, with `None` for a gap."""
-        keys = map(cells.key_of, self.distinct.cells)
-        return [None if key in self.gaps.keys else key for key in keys]
+        return list(map(self.gaps.key_of, self.distinct.cells))
 
     def row(self, position: int) -> int:
         return int(position if self.rows is None else self.rows[position])

@@ -294,8 +294,7 @@ class _CellReader:
                 return code
         elif cell is not None and type(cell) not in (bool, int, float):
             raise _Unusual
-        key = cells.key_of(cell)
-        return self._code(None if key in self._gaps.keys else key)
+        return self._code(self._gaps.key_of(cell))
 
     def _code(self, key: str | None) -> float | None:
         if key is None:

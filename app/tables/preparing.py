@@ -1,5 +1,6 @@
 """From a table to the labelled rows that the core trains or measures on."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -141,7 +142,12 @@ def labelled(schema: Schema, table: Table, target: str | None = None) -> Labelle
 
 def _class_codes(schema: Schema, source: Source) -> Floats:
     codes = []
+    numbers: list[float] = []
+    if source.is_text and type((schema.classes or [None])[0]) in (int, float):
+        numbers = source.distinct.gather(read_numbers(source, schema.target_decimal).values)
     for position, (cell, key) in enumerate(zip(source.distinct.cells, source.keys, strict=True)):
+        if numbers and not math.isnan(numbers[position]) and abs(numbers[position]) < 2**53:
+            cell = numbers[position]
         code = None if key is None else schema.find_class(cell)
         if code is None and key is not None and not cells.is_marker(key):
             raise source.error(

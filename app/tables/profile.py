@@ -1,8 +1,8 @@
 """A summary of a table, for a person who is about to train on it."""
 
 import numpy as np
-from pydantic import BaseModel
 
+from stumpwise.app.payloads.profiles import ColumnProfile, Profile, TopValue
 from stumpwise.app.tables import dates
 from stumpwise.app.tables.cells import Cell
 from stumpwise.app.tables.columns import Source
@@ -25,31 +25,6 @@ _HEAD_ROWS = 10
 _TOP_VALUES = 10
 _COUNTED_ROWS = 10_000
 _LONGEST_CELL = 200
-
-
-class TopValue(BaseModel):
-    value: Cell
-    count: int
-
-
-class ColumnProfile(BaseModel):
-    name: str
-    type: ColumnType
-    missing: int
-    # Not counted for a long column of numbers that hardly repeat.
-    distinct: int | None = None
-    min: float | str | None = None
-    max: float | str | None = None
-    mean: float | None = None
-    top: list[TopValue] = []
-    ignored: str | None = None  # why training would leave the column out
-
-
-class Profile(BaseModel):
-    n_rows: int
-    columns: list[ColumnProfile]
-    head: list[list[Cell]]
-    warnings: list[str]
 
 
 def profile(table: Table) -> Profile:

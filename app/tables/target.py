@@ -88,10 +88,9 @@ def _task_of(source: Source, known: Floats, *, spelt: bool) -> Task:
 
 def _number_labels(source: Source, reading: Reading) -> list[Label | None]:
     """The label of each distinct cell: ints or floats, as they were sent."""
-    numbers = np.empty(len(source.distinct.cells))
-    numbers[source.distinct.index] = reading.values
+    numbers = source.distinct.gather(reading.values)
     pairs = [
-        (cell, None if np.isnan(number) else float(number))
+        (cell, None if np.isnan(number) else number + 0.0)
         for cell, number in zip(source.distinct.cells, numbers, strict=True)
     ]
     if source.series.dtype == pl.Int64:

@@ -12,6 +12,7 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 import polars as pl
+from hypothesis import strategies as st
 
 from stumpwise.app.tables.options import ColumnChoices, ReadOptions
 from stumpwise.app.tables.preparing import prepare
@@ -171,6 +172,30 @@ SAVINGS = list(_SAVINGS)
 def saved(way, records):
     content = _SAVINGS[way](records)
     return content.encode() if isinstance(content, str) else content
+
+
+_ODD_CELLS = [
+    st.integers(0, 2),
+    st.integers(),
+    st.floats(),
+    st.booleans(),
+    st.text(max_size=3),
+    st.datetimes().map(str),
+    st.sampled_from(["1,5", "1.234", "1,234", "007", "+1", "-0", "5%", "1.0", "00.5", "9" * 19]),
+    st.sampled_from(["a", "A", " a", "NA", "TRUE", "true", "9:30", "1/2/2024", "13/1/2024", "a’"]),
+]
+
+
+@st.composite
+def odd_files(draw):
+    """Small tables whose columns each mix one or two kinds of awkward cells."""
+    kinds = st.lists(st.sampled_from([st.none(), *_ODD_CELLS]), min_size=1, max_size=2)
+    names = draw(st.lists(st.text(max_size=2), max_size=2, unique=True))
+    columns = {name: st.one_of(draw(kinds)) for name in [*names, "last", "label"]}
+    rows = draw(st.lists(st.tuples(*columns.values()), min_size=2, max_size=8))
+    records = [dict(zip(columns, row, strict=True)) for row in rows]
+    way = draw(st.sampled_from(["csv", "semicolons", "json", "json lines"]))
+    return saved(way, records * draw(st.sampled_from([1, 1, 1, 300])))
 
 
 def read(text, schema=None, **options):

@@ -14,10 +14,12 @@ from stumpwise.app.errors import TooLargeError
 from stumpwise.app.tables.chunks import from_chunks, to_chunks
 from stumpwise.app.tables.encoding import Encoder
 from stumpwise.app.tables.options import Limits, ReadOptions
+from stumpwise.app.tables.preparing import labelled
 from stumpwise.app.tables.profile import profile
 from stumpwise.app.tables.reading import delimited, json_text
 from stumpwise.app.tables.reading.files import read_table
 from stumpwise.app.tables.reading.rows import table_from_arrays, table_from_rows
+from stumpwise.app.tables.schema import Schema
 from stumpwise.core.errors import DataError, StumpwiseError
 from tests.app.tables.samples import (
     SAVINGS,
@@ -26,6 +28,7 @@ from tests.app.tables.samples import (
     as_xlsx,
     assert_same,
     grid,
+    odd_files,
     prepared,
     read,
     sales,
@@ -247,17 +250,20 @@ def test_a_chunk_is_a_line_of_json_and_an_arrow_file():
 
 def _use(content):
     """Do all that the service does with a file. Only Stumpwise's own errors may stop it."""
+    results, message = [], ""
     try:
         table = from_chunks(to_chunks(read_table(content, ReadOptions())))
         json.dumps(profile(table).model_dump(), allow_nan=False)
-        for task in (None, "regression"):
-            result = prepared(table, task, target=table.names[-1])
-            assert_same(Encoder(result.schema).table(table, result.rows).X, result.data.X)
+        for task in ("classification", None, "regression"):
+            results.append(prepared(table, task, target=table.names[-1]))
     except StumpwiseError as error:
         message = str(error)
-    else:
-        message = ""
     assert len(message.encode()) < 4000
+    # A worker has only the schema and the stored table, and must arrive at the same rows.
+    for result in results:
+        again = labelled(Schema.model_validate_json(result.schema.model_dump_json()), table)
+        assert_same(again.data.X, result.data.X)
+        assert again.data.y.tolist() == result.data.y.tolist()
 
 
 _PIECES = [
@@ -269,6 +275,12 @@ _PIECES = [
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.binary() | st.lists(st.sampled_from(_PIECES), max_size=60).map("".join).map(str.encode))
 def test_any_bytes_are_read_or_refused(content):
+    _use(content)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(odd_files())
+def test_any_table_is_prepared_or_refused(content):
     _use(content)
 
 
