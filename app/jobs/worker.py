@@ -31,7 +31,7 @@ from stumpwise.core.errors import DataError, OptionError
 logger = logging.getLogger(__name__)
 
 _BEATS_PER_LEASE = 5
-_PURGE_SECONDS = 60
+_TIDY_SECONDS = 60
 _HAND_BACK_SECONDS = 8
 
 
@@ -67,7 +67,8 @@ class Worker:
         for chore, seconds in (
             (self._keep_alive, self._beat_seconds),
             (self._recover, self._beat_seconds),
-            (lambda: purge(self._database), _PURGE_SECONDS),
+            (lambda: purge(self._database), _TIDY_SECONDS),
+            (self._database.checkpoint, _TIDY_SECONDS),
         ):
             threading.Thread(target=self._repeat, args=(chore, seconds), daemon=True).start()
         on_ready()

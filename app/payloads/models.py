@@ -1,9 +1,10 @@
 """A model's card, its rounds, and the registry's requests."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StringConstraints
 
 from stumpwise.app.payloads.metrics import Finite, Label, ModelMetrics
 from stumpwise.core.options import Task
@@ -13,7 +14,14 @@ NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 NAME_RULE = "up to 100 letters, digits, dots, dashes and underscores, the first a letter or digit"
 MAX_VERSION = 2**31 - 1
 
-Name = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$")]
+
+def _check_name(name: object) -> object:
+    if isinstance(name, str) and not re.fullmatch(NAME_PATTERN, name):
+        raise ValueError(f"should be {NAME_RULE}")
+    return name
+
+
+Name = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$"), BeforeValidator(_check_name)]
 
 
 class Feature(Finite):
@@ -51,7 +59,7 @@ class ModelCard(Finite):
     target: str
     classes: list[Label] | None = Field(description="Sorted; null for a quantity.")
     features: list[Feature]
-    ignored: list[IgnoredColumn] = []
+    ignored: list[IgnoredColumn] = Field(default=[])
     params: dict[str, JsonValue] = Field(description="Every value that training used.")
     n_rows: int
     n_rounds: int
@@ -59,7 +67,7 @@ class ModelCard(Finite):
     calibrated: bool = Field(
         default=False, description="Whether validation rows scaled the probabilities."
     )
-    warnings: list[str] = []
+    warnings: list[str] = Field(default=[])
     metrics: ModelMetrics
     search: Search | None = None
     training_seconds: float | None = None
@@ -68,7 +76,7 @@ class ModelCard(Finite):
     )
 
     # The registry fills these in as it answers; a model file does not carry them.
-    aliases: list[str] = []
+    aliases: list[str] = Field(default=[])
     dataset: str | None = Field(
         default=None, description="Its training rows, while they are stored."
     )
@@ -83,7 +91,7 @@ class Split(Finite):
 
     feature: str
     threshold: float | None = Field(description="Null, like `categories`, for 'missing or not'.")
-    categories: list[Label] | None
+    categories: list[str] | None
     missing: Literal["left", "right"]
 
 

@@ -7,13 +7,14 @@ import numpy as np
 import sqlalchemy as sa
 
 from stumpwise.app.exchange.model_file import ModelBundle
-from stumpwise.app.payloads.models import Round
+from stumpwise.app.payloads.models import Round, Split
 from stumpwise.app.payloads.pages import Page
 from stumpwise.app.registry.refs import parse_ref, resolve
 from stumpwise.app.storage.database import Database
 from stumpwise.app.storage.paging import Paging, read_page
 from stumpwise.app.storage.tables import models, rounds
-from stumpwise.core.model import LEAF, NUMERIC
+from stumpwise.app.tables.schema import Schema
+from stumpwise.core.model import LEAF, NUMERIC, Forest
 
 
 def list_rounds(database: Database, ref: str, paging: Paging) -> Page[Round]:
@@ -33,12 +34,13 @@ def describe_round(bundle: ModelBundle, number: int) -> dict[str, Any]:
     model, history, index = bundle.model, bundle.history, number - 1
     root = int(model.forest.tree_start[index * model.trees_per_round])
     n_nodes = int(model.forest.tree_start[number * model.trees_per_round]) - root
+    splits = model.forest.feature[root] != LEAF
     test_curve = () if history.test_curve is None else history.test_curve
     return {
         "round": number,
         "error": float(history.errors[index]),
         "alpha": float(history.alphas[index]),
-        "split": _split(bundle, root),
+        "split": describe_split(bundle.schema, model.forest, root).model_dump() if splits else None,
         "n_leaves": (n_nodes + model.trees_per_round) // 2,
         "train_score": float(history.train_curve[index]),
         "test_score": float(test_curve[index]) if index < len(test_curve) else None,
@@ -46,11 +48,8 @@ def describe_round(bundle: ModelBundle, number: int) -> dict[str, Any]:
     }
 
 
-def _split(bundle: ModelBundle, node: int) -> dict[str, Any] | None:
-    forest = bundle.model.forest
-    if forest.feature[node] == LEAF:
-        return None
-    feature = bundle.schema.features[forest.feature[node]]
+def describe_split(schema: Schema, forest: Forest, node: int) -> Split:
+    feature = schema.features[forest.feature[node]]
     threshold, categories = None, None
     if forest.category_set[node] != NUMERIC:
         words = forest.category_sets[forest.category_set[node]]
@@ -59,9 +58,9 @@ def _split(bundle: ModelBundle, node: int) -> dict[str, Any] | None:
         categories = [category for category, left in named if left]
     elif math.isfinite(forest.threshold[node]):
         threshold = float(forest.threshold[node])
-    return {
-        "feature": feature.name,
-        "threshold": threshold,
-        "categories": categories,
-        "missing": "left" if forest.missing_left[node] else "right",
-    }
+    return Split(
+        feature=feature.name,
+        threshold=threshold,
+        categories=categories,
+        missing="left" if forest.missing_left[node] else "right",
+    )

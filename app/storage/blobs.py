@@ -5,6 +5,7 @@ short transactions, so that others get their turn; it counts only once `keep` co
 row that refers to it. A blob that nothing refers to expires, and `purge` removes it.
 """
 
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -23,6 +24,7 @@ _ABANDONED_SECONDS = 600
 # at most a tenth of a second apart.
 _TURN_SECONDS = 0.6
 _PAUSE_SECONDS = 0.11
+_EMPTYING_TRIES = 10
 _EXPIRED = blobs.c.expires_at < Now()
 
 Chunk = bytes | memoryview
@@ -52,6 +54,8 @@ class Draft:
                     with turns.take() as connection:
                         self._write_held(connection, expires_at=Now() + _ABANDONED_SECONDS)
                     self._held, self._written_bytes = [], self.size_bytes
+        if self._written_bytes:
+            threading.Thread(target=self._database.checkpoint, daemon=True).start()
 
     def discard_unless_kept(self) -> None:
         if not self._written_bytes:
@@ -99,7 +103,7 @@ def read_chunks(database: Database, blob_id: str, part: str) -> Iterator[bytes]:
         listing = sa.select(chunks.c.position).where(of_part).order_by(chunks.c.position)
         for position in connection.scalars(listing).all():
             one = sa.select(chunks.c.content).where(of_part, chunks.c.position == position)
-            yield from connection.scalars(one).all()
+            yield from connection.scalars(one.execution_options(binary_results=True)).all()
         kept = sa.select(blobs.c.id).where(blobs.c.id == blob_id, blobs.c.expires_at.is_(None))
         if connection.scalar(kept) is None:
             raise NotFoundError("It was deleted while it was being read.")
@@ -127,12 +131,16 @@ def purge(database: Database) -> None:
 
 def _empty_log(database: Database) -> None:
     """SQLite zeroes deleted pages, but its log holds earlier copies until it is emptied."""
+    database.checkpoint()
     with database.read() as connection:
         try:
             # Writers wait while the log waits for a reader, which may be a long backup.
-            connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            connection.exec_driver_sql("PRAGMA busy_timeout = 200")
+            for _ in range(_EMPTYING_TRIES):
+                # It does not wait for another checkpoint, but says that it was busy.
+                if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    return
+                time.sleep(_PAUSE_SECONDS)
         finally:
             connection.invalidate()
 

@@ -3,10 +3,11 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 import sqlalchemy as sa
+from psycopg.pq import Format
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -37,6 +38,8 @@ _SQLITE_PRAGMAS = (
     "foreign_keys = ON",
     "secure_delete = ON",
     f"journal_size_limit = {64 * 2**20}",
+    # In pages. A commit that also moves the log into the file is slow, so `checkpoint` does that.
+    "wal_autocheckpoint = 16384",
 )
 _SQLITE_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
 _POSTGRES_DISK_FULL = "53100"
@@ -78,6 +81,12 @@ class Database:
         with self.read() as connection:
             connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").all()
 
+    def checkpoint(self) -> None:
+        """Move what SQLite's log holds into the main file. Nobody else has to wait for this."""
+        if self.is_sqlite:
+            with suppress(UnavailableError, StorageFullError), self.read() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -114,13 +123,21 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
     defaults = POSTGRES_TIMEOUTS | {"application_name": "stumpwise"}
-    return sa.create_engine(
+    engine = sa.create_engine(
         url,
         hide_parameters=True,
         pool_pre_ping=True,
         pool_timeout=10,
         connect_args={name: value for name, value in defaults.items() if name not in url.query},
     )
+
+    @sa.event.listens_for(engine, "before_cursor_execute", named=True)
+    def choose_format(cursor: Any, context: Any, **_: Any) -> None:
+        # Otherwise bytes arrive as hexadecimal text.
+        if context is not None and context.execution_options.get("binary_results"):
+            cursor.format = Format.BINARY
+
+    return engine
 
 
 @contextmanager

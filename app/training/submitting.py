@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -84,11 +85,13 @@ def submit_training(
         return read_job(database, earlier)
     table = read_table() if read_table else load_table(database, stored)
     test = None if request.test_dataset is None else load_table(database, request.test_dataset)
-    recipe = _plan(request, table, test, intake.settings.limits)
-    require_memory(recipe.memory_bytes, memory)
-    name = request.name or _generated_name(recipe.table.target)
-    with ExitStack() as stack:
+    # A large table is written ahead while it is checked, and thrown away if the check fails.
+    with ThreadPoolExecutor(1) as checker, ExitStack() as stack:
+        planning = checker.submit(_plan, request, table, test, intake.settings.limits)
         new = stack.enter_context(new_dataset(database, table)) if read_table else None
+        recipe = planning.result()
+        require_memory(recipe.memory_bytes, memory)
+        name = request.name or _generated_name(recipe.table.target)
         with database.write() as connection:
             if not (earlier := intake.earlier(connection)):
                 data = new.add(connection, name=filename or name, temporary=True) if new else stored
