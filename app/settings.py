@@ -55,7 +55,7 @@ class Settings(BaseSettings):
     # Requests
     max_bytes: ByteSize = ByteSize(Limits.max_bytes)
     max_json_bytes: ByteSize = ByteSize(2**28)
-    max_json_depth: int = Field(Limits.max_json_depth, ge=4, le=200)
+    max_json_depth: int = Field(default=Limits.max_json_depth, ge=4, le=200)
     max_rows: PositiveInt = Limits.max_rows
     max_columns: PositiveInt = Limits.max_columns
     max_cells: PositiveInt = Limits.max_cells

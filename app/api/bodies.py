@@ -34,7 +34,7 @@ class Body:
 
     @property
     def has_more(self) -> bool:
-        return self._sending if self._inflater is None else not self._inflater.eof
+        return self._sending or (self._inflater is not None and not self._inflater.eof)
 
     async def read(self, at_least: float = CHUNK_BYTES) -> bytes:
         """The next `at_least` bytes or somewhat more, or all that is left."""

@@ -220,15 +220,26 @@ async def _from_file(head: bytes, body: Body, options: Options) -> Submission[Op
     return Submission(options, file=spool.file, n_bytes=n_bytes)
 
 
+class _FormParser(MultiPartParser):
+    """Starlette's parser takes a form that stops halfway for a whole one."""
+
+    has_ended = False
+
+    def on_end(self) -> None:
+        self.has_ended = True
+
+
 async def _from_form(
     incoming: Incoming, body: Body, kind: type[Options], texts: Texts
 ) -> Submission[Options]:
-    parser = MultiPartParser(Headers(scope=incoming.scope), body.chunks(), max_files=1)
+    parser = _FormParser(Headers(scope=incoming.scope), body.chunks(), max_files=1)
     try:
         form = await parser.parse()
     except MultiPartException as error:
         raise DataError(f"The form cannot be read. {error.message}") from None
     try:
+        if not parser.has_ended:
+            raise DataError("The form is cut short: its last boundary is missing. Send it again.")
         upload = None
         for name, value in form.multi_items():
             if name == "file" and not isinstance(value, str):

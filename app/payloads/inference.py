@@ -13,7 +13,8 @@ Size = Annotated[int, Field(ge=0, lt=2**31)]
 
 class InputParameters(BaseModel):
     binary_data_size: Annotated[int, Field(ge=0)] | None = Field(
-        None, description="The tensor is this many bytes after the JSON, in place of `data`."
+        default=None,
+        description="The tensor is this many bytes after the JSON, in place of `data`.",
     )
 
 
@@ -22,7 +23,7 @@ class InputTensor(BaseModel):
     shape: list[Size] = Field(min_length=1, max_length=2)
     datatype: Datatype
     parameters: InputParameters | None = None
-    data: list[Any] | None = Field(None, description="Row by row, flat or nested.")
+    data: list[Any] | None = Field(default=None, description="Row by row, flat or nested.")
 
 
 class OutputParameters(BaseModel):
@@ -37,7 +38,7 @@ class RequestedOutput(BaseModel):
 class InferenceParameters(BaseModel):
     binary_data_output: bool = False
     rounds: Annotated[int, Field(ge=1)] | None = Field(
-        None, description="Use only the first rounds."
+        default=None, description="Use only the first rounds."
     )
 
 
@@ -49,7 +50,7 @@ class InferenceRequest(BaseModel):
         fail_fast=True,
         description="One tensor of rows × inputs under any name, or one for each feature by name.",
     )
-    outputs: list[RequestedOutput] | None = Field(None, max_length=2)
+    outputs: list[RequestedOutput] | None = Field(default=None, max_length=2)
 
 
 class TensorMetadata(BaseModel):
@@ -67,7 +68,9 @@ class InferenceResponse(BaseModel):
     model_name: str
     model_version: str
     id: str | None = None
-    parameters: dict[str, str] | None = Field(None, description="`warnings`, one to a line.")
+    parameters: dict[str, str] | None = Field(
+        default=None, description="`warnings`, one to a line."
+    )
     outputs: list[OutputTensor]
 
 

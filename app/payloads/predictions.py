@@ -9,9 +9,11 @@ from stumpwise.app.payloads.reading import ReadingOptions
 
 class PredictOptions(ReadingOptions):
     model: str = Field(description="`name`, `name:3` or `name@alias`.")
-    rounds: int | None = Field(None, ge=1, description="Use only the first rounds.")
-    explain: bool = Field(False, description="Add each feature's contribution to each row.")
-    id_columns: list[str] | None = Field(None, description="Columns to carry into the answer.")
+    rounds: int | None = Field(default=None, ge=1, description="Use only the first rounds.")
+    explain: bool = Field(default=False, description="Add each feature's contribution to each row.")
+    id_columns: list[str] | None = Field(
+        default=None, description="Columns to carry into the answer."
+    )
 
 
 class Predictions(BaseModel):
@@ -21,13 +23,19 @@ class Predictions(BaseModel):
     version: int
     predictions: list[Label]
     classes: list[Label] | None = None
-    probabilities: list[list[float]] | None = Field(None, description="In the order of `classes`.")
+    probabilities: list[list[float]] | None = Field(
+        default=None, description="In the order of `classes`."
+    )
     explanations: list[Explanation] | None = None
-    ids: dict[str, list[Label | None]] | None = Field(None, description="The `id_columns`.")
+    ids: dict[str, list[Label | None]] | None = Field(default=None, description="The `id_columns`.")
     warnings: list[str] = []
 
 
 class EvaluateOptions(ReadingOptions):
-    target: str | None = Field(None, description="By default, the column that the model learnt.")
-    weight: str | None = Field(None, description="The column of row weights.")
-    dataset: str | None = Field(None, description="A stored dataset, in place of rows or a file.")
+    target: str | None = Field(
+        default=None, description="By default, the column that the model learnt."
+    )
+    weight: str | None = Field(default=None, description="The column of row weights.")
+    dataset: str | None = Field(
+        default=None, description="A stored dataset, in place of rows or a file."
+    )

@@ -10,4 +10,6 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="The cause, with its row and column, and what to do.")
-    request_id: str | None = Field(None, description="Finds this request in the server's log.")
+    request_id: str | None = Field(
+        default=None, description="Finds this request in the server's log."
+    )
