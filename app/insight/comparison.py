@@ -3,11 +3,6 @@
 import math
 
 import numpy as np
-from stumpwise.app.registry.cache import LoadedModel
-from stumpwise.app.registry.cards import describe_metrics
-from stumpwise.app.registry.evidence import read_baselines
-from stumpwise.app.registry.models import find_model
-from stumpwise.app.storage.database import Database
 
 from stumpwise.app.errors import NotFoundError
 from stumpwise.app.insight.wording import label_of
@@ -18,6 +13,11 @@ from stumpwise.app.payloads.diagnostics import (
     Comparison,
     Disagreement,
 )
+from stumpwise.app.registry.cache import LoadedModel
+from stumpwise.app.registry.cards import describe_metrics
+from stumpwise.app.registry.evidence import read_baselines
+from stumpwise.app.registry.models import find_model
+from stumpwise.app.storage.database import Database
 from stumpwise.app.tables.names import quoted
 from stumpwise.app.tables.preparing import labelled
 from stumpwise.app.tables.table import Table
@@ -83,7 +83,7 @@ def compare(
     else:
         same = [first.schema.find_class(label) for label in second.schema.classes]
         in_first = np.array([-1 if code is None else code for code in same])
-        gaps = (predicted[0] != in_first[predicted[1]]).astype(np.float64)
+        gaps = (predicted[0] != in_first[predicted[1].astype(np.int64)]).astype(np.float64)
     different = np.flatnonzero(gaps)
     shown = different[np.argsort(-gaps[different], kind="stable")[:MAX_DISAGREEMENTS]]
     a, b = (

@@ -1,8 +1,6 @@
 """Margins, ROC, precision-recall, calibration and residuals, on test rows where there are any."""
 
 import numpy as np
-from stumpwise.app.registry.cache import LoadedModel
-from stumpwise.app.storage.database import Database
 
 from stumpwise.app.insight.evidence import Outcomes, read_outcomes
 from stumpwise.app.payloads.diagnostics import (
@@ -17,6 +15,8 @@ from stumpwise.app.payloads.diagnostics import (
     RocCurve,
 )
 from stumpwise.app.payloads.metrics import Label
+from stumpwise.app.registry.cache import LoadedModel
+from stumpwise.app.storage.database import Database
 from stumpwise.app.tables.names import counted
 from stumpwise.core.arrays import Flags, Floats
 from stumpwise.core.explain import curves
@@ -55,7 +55,7 @@ def diagnose(*, database: Database, loaded: LoadedModel) -> Diagnostics:
 
 def _relative(weight: Floats) -> Floats:
     """Weights whose sums neither overflow nor vanish."""
-    return np.maximum(weight / weight.max(), 1e-150)
+    return np.maximum(weight / float(weight.max()), 1e-150)
 
 
 def _described(rows: Outcomes, *, held_out: bool) -> MeasuredRows:

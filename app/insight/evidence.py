@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from stumpwise.app.registry.evidence import read_evidence
-from stumpwise.app.storage.database import Database
 
 from stumpwise.app.errors import NotFoundError
 from stumpwise.app.exchange.archive import write_arrays
+from stumpwise.app.registry.evidence import read_evidence
+from stumpwise.app.storage.database import Database
 from stumpwise.core.arrays import Floats, Ints, Matrix
 from stumpwise.core.data import Data
 from stumpwise.core.explain.curves import vote_margins

@@ -1,7 +1,6 @@
 """Which columns a model relies on, and what each one does to its score."""
 
 import numpy as np
-from stumpwise.app.registry.cache import LoadedModel
 
 from stumpwise.app.insight.wording import value_of
 from stumpwise.app.payloads.explanations import (
@@ -11,6 +10,7 @@ from stumpwise.app.payloads.explanations import (
     Importance,
     Importances,
 )
+from stumpwise.app.registry.cache import LoadedModel
 from stumpwise.app.tables.names import find_column
 from stumpwise.core.arrays import Floats
 from stumpwise.core.explain import effects

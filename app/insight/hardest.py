@@ -1,12 +1,13 @@
 """The rows that boosting weighted most, which are often mislabelled."""
 
-from stumpwise.app.registry.cache import LoadedModel
-from stumpwise.app.storage.database import Database
-from stumpwise.app.storage.paging import Paging
+import numpy as np
 
 from stumpwise.app.insight.evidence import read_hardest
 from stumpwise.app.insight.wording import label_of, values_of
 from stumpwise.app.payloads.diagnostics import HardestRows, HardRow
+from stumpwise.app.registry.cache import LoadedModel
+from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.paging import Paging
 
 
 def hardest_rows(*, database: Database, loaded: LoadedModel, paging: Paging) -> HardestRows:
@@ -14,7 +15,7 @@ def hardest_rows(*, database: Database, loaded: LoadedModel, paging: Paging) -> 
     start = paging.after or 0
     page = slice(start, start + paging.limit)
     X = rows.X[page]
-    outputs = loaded.predictor.outputs(X) if len(X) else []
+    outputs = loaded.predictor.outputs(X) if len(X) else np.empty(0)
     items = [
         HardRow(
             row=int(number),

@@ -4,8 +4,6 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from stumpwise.app.registry.cache import LoadedModel
-from stumpwise.app.storage.paging import Paging
 
 from stumpwise.app.insight.trees import Possible, TreeReader
 from stumpwise.app.insight.wording import label_of, value_of
@@ -17,7 +15,8 @@ from stumpwise.app.payloads.explanations import (
     Step,
     TreePath,
 )
-from stumpwise.app.tables.encoding import Encoder
+from stumpwise.app.registry.cache import LoadedModel
+from stumpwise.app.storage.paging import Paging
 from stumpwise.core.scoring.predictor import probabilities
 
 MAX_STAGES = 2000
@@ -26,7 +25,7 @@ MAX_PAGE_STEPS = 10_000  # a page ends with the round that passes this
 
 def follow_row(*, loaded: LoadedModel, request: PathsRequest, paging: Paging) -> Paths:
     schema, model = loaded.schema, loaded.model
-    X, warnings = Encoder(schema).rows([request.row], request.columns)
+    X, warnings = loaded.encoder.rows([request.row], request.columns)
     scores = loaded.predictor.staged_scores(X)[0]
     # The last stage is the answer of /predict to the last bit, whatever the order of its sums.
     scores[-1] = loaded.predictor.scores(X)[0]

@@ -3,15 +3,15 @@
 import math
 
 import numpy as np
-from stumpwise.app.registry.cache import LoadedModel
-from stumpwise.app.registry.rounds import describe_round, describe_split
-from stumpwise.app.storage.database import Database
 
 from stumpwise.app.errors import NotFoundError
 from stumpwise.app.insight.evidence import Traces, read_traces
 from stumpwise.app.insight.trees import describe_tree, find_tree
 from stumpwise.app.insight.wording import condition, label_of, number, values_of
 from stumpwise.app.payloads.trees import Draw, RoundDetail, Stump, Trace, TracedRow, Tree
+from stumpwise.app.registry.cache import LoadedModel
+from stumpwise.app.registry.rounds import describe_round, describe_split
+from stumpwise.app.storage.database import Database
 from stumpwise.core import results
 from stumpwise.core.model import LEAF
 
@@ -69,7 +69,10 @@ def _worked(loaded: LoadedModel, traces: Traces, position: int, detail: RoundDet
         for i, row in enumerate(trace.rows)
     ]
     following = position + loaded.model.trees_per_round
-    alpha_formula, weight_rule = _formulas(loaded, detail.error, detail.alpha)
+    alpha_formula, weight_rule = _formulas(loaded, detail)
+    error = detail.error
+    if detail.n_trees > 1:  # the round's error is then the mean of its trees'
+        error = float(np.average(trace.wrong, weights=trace.weights_before))
     return Trace(
         columns=[feature.name for feature in schema.features],
         rows=rows,
@@ -77,7 +80,7 @@ def _worked(loaded: LoadedModel, traces: Traces, position: int, detail: RoundDet
         criterion=str(loaded.card.params["criterion"]),
         stumps=_stumps(loaded, trace, detail.tree),
         wrong_rows=[row.row for row in rows if row.wrong],
-        total_error=detail.error,
+        total_error=error,
         alpha=detail.alpha,
         alpha_formula=alpha_formula,
         weight_rule=weight_rule,
@@ -116,23 +119,25 @@ def _draws(following: results.Trace, numbers: list[int]) -> list[Draw] | None:
     ]
 
 
-def _formulas(loaded: LoadedModel, error: float, alpha: float) -> tuple[str, str]:
+def _formulas(loaded: LoadedModel, detail: RoundDetail) -> tuple[str, str]:
     """How α came about and how the weights moved, with the round's numbers filled in."""
     algorithm, rate = loaded.card.params["algorithm"], loaded.card.params["learning_rate"]
     assert isinstance(rate, int | float)
+    error, alpha, n_classes = detail.error, detail.alpha, loaded.model.n_classes
     e, a, v = number(error), number(alpha), "" if rate == 1 else f"{number(rate)} × "
-    if algorithm in _CONFIDENT_RULES:
+    if algorithm in ("real", "gentle", "logit"):
         said = f"α = {a}, the learning rate: the leaves carry the confidence."
-        return said, _CONFIDENT_RULES[str(algorithm)]
+        return said, _rule_of_confidence(algorithm, n_classes)
     if error == 0:
-        return f"The error is 0, so α = {a} is set to decide.", "No row is wrong, so training ends."
+        ends = loaded.card.stop_reason == "perfect_fit" and detail.round == detail.n_rounds
+        why = "to outvote every earlier round" if ends else "as if half a row were wrong"
+        return f"The error is 0, so α is set to {a}, {why}.", "No row is wrong: the weights stay."
     odds = f"ln((1 − {e}) / {e})"
     grow, shrink = number(math.exp(min(alpha, 700))), number(math.exp(-alpha))
     if algorithm == "textbook":
         formula = f"{v}½ × {odds}"
         rule = f"Wrong rows × e^α = {grow}; right rows × e^−α = {shrink}."
     elif algorithm == "samme":
-        n_classes = loaded.model.n_classes
         formula = odds if n_classes == 2 else f"{odds} + ln({n_classes} − 1)"
         formula = f"{v}({formula})" if v and n_classes > 2 else v + formula
         rule = f"Wrong rows × e^α = {grow}; right rows keep their weight."
@@ -147,8 +152,10 @@ def _formulas(loaded: LoadedModel, error: float, alpha: float) -> tuple[str, str
     return f"α = {formula} = {a}", rule
 
 
-_CONFIDENT_RULES = {
-    "real": "Each row × e^(−α × h / (K − 1)), where h is its leaf's score for its own class.",
-    "gentle": "Each row × e^(−α × y × f), where f is its leaf's value and y is +1 or −1.",
-    "logit": "Each row's weight becomes p × (1 − p), where p is its probability so far.",
-}
+def _rule_of_confidence(algorithm: object, n_classes: int) -> str:
+    if algorithm == "logit":
+        return "Each row's weight becomes p × (1 − p), where p is its probability so far."
+    if algorithm == "gentle":
+        return "Each row × e^(−α × y × f), where f is its leaf's value and y is +1 or −1."
+    divisor = "2" if n_classes == 2 else f"({n_classes} − 1)"
+    return f"Each row × e^(−α × h / {divisor}), where h is its leaf's score for its own class."

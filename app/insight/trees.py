@@ -5,13 +5,13 @@ from itertools import accumulate, pairwise
 from typing import Literal
 
 import numpy as np
-from stumpwise.app.registry.cache import LoadedModel
-from stumpwise.app.registry.rounds import describe_split
 
 from stumpwise.app.errors import NotFoundError
 from stumpwise.app.insight.wording import condition, leaf_words, printable, tree_title
 from stumpwise.app.payloads.metrics import Label
 from stumpwise.app.payloads.trees import Node, Tree
+from stumpwise.app.registry.cache import LoadedModel
+from stumpwise.app.registry.rounds import describe_split
 from stumpwise.app.tables.names import counted
 from stumpwise.core.arrays import Indices
 from stumpwise.core.model import LEAF

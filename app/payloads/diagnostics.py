@@ -96,12 +96,16 @@ class Diagnostics(Finite):
     model: str
     version: int
     rows: MeasuredRows
-    margins: Margins | None = Field(None, description="In probability.")
+    margins: Margins | None = Field(default=None, description="In probability.")
     training_margins: Margins | None = Field(
-        None, description="In shares of the vote, on training rows: what boosting widens."
+        default=None, description="In shares of the vote, on training rows: what boosting widens."
     )
-    calibration: CalibrationCurve | None = Field(None, description="Of the predicted class.")
-    curves: list[ClassCurves] | None = Field(None, description="Of two classes, the second's.")
+    calibration: CalibrationCurve | None = Field(
+        default=None, description="Of the predicted class."
+    )
+    curves: list[ClassCurves] | None = Field(
+        default=None, description="Of two classes, the second's."
+    )
     residuals: Residuals | None = None
 
 
@@ -122,7 +126,9 @@ class CompareOptions(ReadingOptions):
     model_config = ConfigDict(extra="forbid")
 
     other: str = Field(description="The model to set beside this one.")
-    dataset: str | None = Field(None, description="A stored dataset, in place of rows or a file.")
+    dataset: str | None = Field(
+        default=None, description="A stored dataset, in place of rows or a file."
+    )
 
 
 class ComparedModel(Finite):

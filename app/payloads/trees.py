@@ -17,10 +17,16 @@ class Node(Finite):
     split: Split | None = None
     left: "Node | None" = None
     right: "Node | None" = None
-    hidden_leaves: int = Field(0, description="Above 0 where the tree is cut.")
-    vote: Label | None = Field(None, description="The class that a leaf favours, or its quantity.")
-    value: float | None = Field(None, description="A leaf's output, for the class that it favours.")
-    values: list[float] | None = Field(None, description="Where a leaf has one for each class.")
+    hidden_leaves: int = Field(default=0, description="Above 0 where the tree is cut.")
+    vote: Label | None = Field(
+        default=None, description="The class that a leaf favours, or its quantity."
+    )
+    value: float | None = Field(
+        default=None, description="A leaf's output, for the class that it favours."
+    )
+    values: list[float] | None = Field(
+        default=None, description="Where a leaf has one for each class."
+    )
 
 
 class Tree(Finite):
@@ -55,7 +61,7 @@ class TracedRow(Finite):
 
 
 class Draw(Finite):
-    number: float | None = Field(description="Null where positions were replayed.")
+    number: float | None = Field(description="Null for replayed positions and undersampling.")
     position: int = Field(description="The entry of `rows` that it picked, from 0 as in `draws`.")
     row: int
 

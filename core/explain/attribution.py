@@ -39,8 +39,8 @@ def attribute(model: Model, X: Matrix, scores: Floats, n_threads: int = 1) -> At
     for code in np.unique(predicted).tolist():
         rows = predicted == code
         base[rows], contributions[rows] = shapley_values(model, X[rows], code, n_threads)
-    score, scale = scores[np.arange(len(X)), predicted], model.score_scale
-    return Attribution(scale * base, scale * contributions, scale * score)
+    score = scores[np.arange(len(X)), predicted]
+    return Attribution(*(model.score_scale * part for part in (base, contributions, score)))
 
 
 def _shifted_to_median(of_mean: Attribution) -> Attribution:

@@ -20,7 +20,7 @@ _EVERY_BIT = np.uint64(2**64 - 1)
 
 @dataclass(frozen=True)
 class Effect:
-    """Changes from the expected scores, in the units of `Attribution`; a median gives its mean's."""
+    """Changes from the base, in the units of `Attribution`. A median gives its mean's."""
 
     values: Floats  # points × scores
     missing: Floats  # one for each score

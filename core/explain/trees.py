@@ -40,7 +40,7 @@ def trees_of(model: Model) -> Trees:
 def _frozen(array: NDArray[Any]) -> NDArray[Any]:
     """numba compiles anew for each layout, and for read-only arrays, so all are made alike."""
     view = np.ascontiguousarray(array).view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 

@@ -3,13 +3,12 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
-from stumpwise.app.api.paging import Paged
-from stumpwise.app.datasets.store import load_table
-from stumpwise.app.registry.cache import LoadedModel
 
 from stumpwise.app.api.openapi import json_request, request_body
+from stumpwise.app.api.paging import Paged
 from stumpwise.app.api.services import Injected
 from stumpwise.app.api.submissions import Submission, json_body, submitted
+from stumpwise.app.datasets.store import load_table
 from stumpwise.app.insight import comparison, diagnostics, features, hardest, paths, rounds, trees
 from stumpwise.app.insight.drawing import Theme, draw
 from stumpwise.app.payloads.diagnostics import (
@@ -21,6 +20,7 @@ from stumpwise.app.payloads.diagnostics import (
 )
 from stumpwise.app.payloads.explanations import Effects, Importances, Paths, PathsRequest
 from stumpwise.app.payloads.trees import RoundDetail, Tree
+from stumpwise.app.registry.cache import LoadedModel
 from stumpwise.core.errors import DataError
 from stumpwise.core.options import MAX_DEPTH
 
