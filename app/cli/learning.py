@@ -26,12 +26,12 @@ from stumpwise.app.files import write_file
 from stumpwise.core.options import Aggregate, Algorithm, Criterion, Loss, Sampling, Task
 
 if TYPE_CHECKING:
-    from stumpwise.app.client.client import ScoredFile
+    from stumpwise.app.client.client import ScoredFile, TableFormat
 
 commands = typer.Typer()
 
 _ROWS_ON_A_TERMINAL = 40
-_FORMATS: dict[str, Any] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+_FORMATS: dict[str, "TableFormat"] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 # Parameters that steer the command. All others are options of the request.
 _LOCAL = {"file", "model", "output", "format", "wait", "as_json", "url"}
 
@@ -155,8 +155,8 @@ def predict(
             warn(answer.warnings)
             return
         tabulate = watched and format is None
-        named = _FORMATS.get(output.suffix.lower(), "csv") if output else "csv"
-        wanted = "jsonl" if tabulate else format or named
+        named: TableFormat = _FORMATS.get(output.suffix.lower(), "csv") if output else "csv"
+        wanted: TableFormat = "jsonl" if tabulate else format or named
         with client.score_file(model, source(file), wanted, **_options(context)) as scored:
             if output:
                 write_file(output, scored.chunks)

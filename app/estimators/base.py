@@ -92,7 +92,7 @@ class AdaBoost(BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Prepared, NDArray[Any] | None]:
-        vars(self).pop("model_", None)  # If this fit fails, the last one no longer matches.
+        self.__dict__.pop("model_", None)  # If this fit fails, the last one no longer matches.
         self._reads_tables = self.categorical is not None or not inputs.holds_numbers(X)
         values = inputs.as_cells(X) if self._reads_tables else inputs.as_matrix(X, self)
         validate_data(self, X if is_frame(X) else values, y, skip_check_array=True)

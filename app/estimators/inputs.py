@@ -4,6 +4,7 @@ Numbers go straight to the core. Text, categories and dates are read as the serv
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.utils import check_array
 from stumpwise.app.payloads.metrics import Label
 from stumpwise.app.rows import is_frame
 from stumpwise.app.tables.options import ColumnChoices
-from stumpwise.app.tables.preparing import Prepared, prepare
+from stumpwise.app.tables.preparing import Ignored, Prepared, prepare
 from stumpwise.app.tables.reading.frames import (
     declared_categories,
     frame_names,
@@ -111,8 +112,10 @@ def prepare_table(
     choices = ColumnChoices(target=target, categorical=chosen, weight=weight_name)
     prepared = prepare(table, choices, _task(classes))
     # The table held the classes' codes, so that no label can be misread.
-    schema = Schema(**prepared.schema.model_dump() | {"classes": _labels(classes)})
-    return Prepared(prepared.data, prepared.rows, prepared.warnings, schema, prepared.ignored)
+    schema = Schema.model_validate(prepared.schema.model_dump() | {"classes": _labels(classes)})
+    skipped = [name for name in names_of(X, X.shape[1]) if name not in table.names]
+    ignored = [*prepared.ignored, *(Ignored(name, "Its cells are not plain values.") for name in skipped)]
+    return replace(prepared, schema=schema, ignored=ignored)
 
 
 def _column_name(table: Table, X: Any, column: object) -> str:

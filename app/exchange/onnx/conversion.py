@@ -3,7 +3,7 @@
 import json
 
 import numpy as np
-from google.protobuf.message import EncodeError
+from google.protobuf.message import EncodeError  # type: ignore[import-untyped]
 from onnx import helper
 
 from stumpwise.app.errors import TooLargeError
@@ -42,7 +42,7 @@ def to_onnx(model: Model, schema: Schema, *, name: str, version: int) -> bytes:
     helper.set_model_props(graph.proto, {k: json.dumps(v) for k, v in described.items()})
     graph.proto.model_version = version
     try:
-        return graph.proto.SerializeToString()
+        return bytes(graph.proto.SerializeToString())
     except EncodeError as error:
         raise _too_large() from error
 

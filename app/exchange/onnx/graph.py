@@ -24,8 +24,9 @@ class Graph:
         self._numbers = count()
 
     def input(self, name: str, dtype: DTypeLike, width: int) -> str:
-        self.proto.graph.input.append(self._declare(name, dtype, width))
-        return self.proto.graph.input[-1].name
+        declared = self._declare(name, dtype, width)
+        self.proto.graph.input.append(declared)
+        return str(declared.name)
 
     def output(self, name: str, value: str, dtype: DTypeLike, width: int | None = None) -> None:
         declared = self._declare(name, dtype, width)
@@ -62,7 +63,7 @@ class Graph:
         return name
 
     def _declare(self, name: str, dtype: DTypeLike, width: int | None) -> onnx.ValueInfoProto:
-        shape = ["rows"] if width is None else ["rows", width]
+        shape: list[str | int] = ["rows"] if width is None else ["rows", width]
         return helper.make_tensor_value_info(self._claim(name), _element_type(dtype), shape)
 
     def _new_name(self) -> str:

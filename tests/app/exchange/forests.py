@@ -17,8 +17,8 @@ SHAPES = {
 THRESHOLDS = [-1e300, -0.1, 0.0, 1e-320, 0.1, 0.1 + 1e-16, 16777216.5, 16777217.5, np.inf]
 
 
-def random_model(shape, n_categories, *, seed, n_rounds=12, depth=5):
-    """`n_categories` has an entry for each feature: 0 for a number."""
+def random_model(shape, n_categories, *, seed, n_rounds=12, depth=5, thresholds=None):
+    """`n_categories` has an entry for each feature, 0 for a number; so may `thresholds`."""
     random = np.random.default_rng(seed)
     n_classes, trees_per_round, width, combine = SHAPES[shape]
     nodes, sets, tree_start = [], [], [0]
@@ -48,7 +48,7 @@ def random_model(shape, n_categories, *, seed, n_rounds=12, depth=5):
     forest = Forest(
         tree_start=np.array(tree_start),
         feature=feature,
-        threshold=random.choice(THRESHOLDS, len(nodes)),
+        threshold=np.array([random.choice(thresholds[f] if thresholds else THRESHOLDS) for f in feature]),
         left=left,
         missing_left=random.random(len(nodes)) < 0.5,
         category_set=category_set,

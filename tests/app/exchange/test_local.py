@@ -1,0 +1,61 @@
+import io
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import stumpwise
+from tests.app.exchange.bundles import NUMBERS, random_bundle
+
+RECORDS = [
+    {"a": 0.1, "b": None, "colour": "grün", "town": "t7"},
+    {"a": -3.0, "b": 16777217.0, "colour": None, "town": "t254"},
+]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return stumpwise.LocalModel(random_bundle())
+
+
+def test_rows_mean_the_same_in_every_form(model, tmp_path):
+    pl.DataFrame(RECORDS).write_csv(tmp_path / "rows.csv")
+    lists = [list(record.values()) for record in RECORDS]
+    frame = pd.DataFrame(RECORDS)
+    forms = [
+        lists,
+        np.array(lists, object),
+        frame[["town", "colour", "b", "a"]].assign(embedding=None),
+        frame.convert_dtypes(),
+        frame.astype({"colour": "category"}),
+        frame.to_dict("records"),
+        frame.to_dict("list"),
+        pl.DataFrame(RECORDS),
+        tmp_path / "rows.csv",
+        io.BytesIO((tmp_path / "rows.csv").read_bytes()),
+    ]
+    expected = model.predict_proba(RECORDS)
+    for form in forms:
+        np.testing.assert_array_equal(model.predict_proba(form), expected)
+    np.testing.assert_array_equal(model.predict_proba(RECORDS[0]), expected[:1])
+    assert model.predict(RECORDS).tolist() == [model.card.classes[i] for i in expected.argmax(1)]
+
+
+def test_an_unseen_category_warns(model):
+    with pytest.warns(UserWarning, match="Unseen categories in .colour.*pink"):
+        unseen = model.predict_proba(RECORDS[1] | {"colour": "pink"})
+    np.testing.assert_array_equal(unseen, model.predict_proba(RECORDS[1]))
+
+
+def test_it_survives_saving_and_pickling(model, tmp_path):
+    for copy in (stumpwise.load(model.save(tmp_path / "m")), pickle.loads(pickle.dumps(model))):
+        np.testing.assert_array_equal(copy.predict_proba(RECORDS), model.predict_proba(RECORDS))
+    assert model.save(tmp_path / "m.onnx").read_bytes() == model.to_bytes("onnx")
+
+
+def test_a_quantity_has_no_probabilities():
+    model = stumpwise.LocalModel(random_bundle("median", NUMBERS))
+    with pytest.raises(stumpwise.OptionError, match="no probabilities"):
+        model.predict_proba([[1, 2]])
