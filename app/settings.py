@@ -19,7 +19,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from stumpwise.app.tables.options import Limits
 
 _CommaSeparated = Annotated[
-    tuple[str, ...], NoDecode, BeforeValidator(lambda text: text.replace(",", " ").split())
+    tuple[str, ...],
+    NoDecode,
+    BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v),
 ]
 _AnyCase = BeforeValidator(str.lower)
 
@@ -50,7 +52,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     predict_key: SecretStr | None = None
     metrics_key: SecretStr | None = None
-    allowed_hosts: _CommaSeparated = Field(default="")  # type: ignore[assignment]
+    allowed_hosts: _CommaSeparated = ()
 
     # Requests
     max_bytes: ByteSize = ByteSize(Limits.max_bytes)

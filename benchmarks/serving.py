@@ -21,6 +21,7 @@ from benchmarks.servers import Server, load, running, stumpwise_server
 from stumpwise.core.threads import available_threads
 
 ROUNDS, DEPTH, N_FEATURES, N_TRAINING_ROWS = 200, 3, 28, 20_000
+TRAIN = f"/train?target=y&algorithm=samme&n_estimators={ROUNDS}&max_depth={DEPTH}&wait=600"
 JSON = {"Content-Type": "application/json"}
 NAMES = [f"x{position}" for position in range(N_FEATURES)]
 
@@ -52,11 +53,8 @@ def run() -> list[Result]:
 
 def train_model(server: Server) -> None:
     """Train the model `m`."""
-    options = {"name": "m", "algorithm": "samme", "n_estimators": ROUNDS, "max_depth": DEPTH}
     body = labelled_csv(N_TRAINING_ROWS)
-    answer = server.client.post(
-        "/train", params={**options, "target": "y", "wait": 600}, content=body
-    )
+    answer = server.client.post(f"{TRAIN}&name=m", content=body)
     if answer.status_code != 201 or answer.json()["model"]["n_rounds"] != ROUNDS:
         raise RuntimeError(f"The model is not as large as its peer's: {answer.text[:500]}")
 

@@ -52,7 +52,7 @@ def create_app() -> FastAPI:
     @app.post("/csv")
     async def csv(request: Request) -> Response:
         shares = probabilities(pd.read_csv(io.BytesIO(await request.body()))[names].to_numpy())
-        scored = pd.DataFrame({"prediction": shares.argmax(axis=1), **dict(enumerate(shares.T))})
+        scored = pd.DataFrame(shares).assign(prediction=shares.argmax(axis=1))
         return Response(scored.to_csv(index=False), media_type="text/csv")
 
     @app.get("/health")

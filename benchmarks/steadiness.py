@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.harness import Result, report, synthetic
 from benchmarks.servers import Server, load, stumpwise_server
-from benchmarks.serving import DEPTH, JSON, N_FEATURES, ROUNDS, json_rows, labelled_csv, train_model
+from benchmarks.serving import JSON, N_FEATURES, TRAIN, json_rows, labelled_csv, train_model
 
 _N_ROWS = _N_REQUESTS = 1_000_000
 _INTERVAL = 0.005
@@ -93,11 +93,9 @@ def _write_rows(file: Path) -> None:
 
 
 def _upload_and_train(url: str, key: str, file: Path) -> None:
-    options = {"target": "y", "algorithm": "samme", "n_estimators": ROUNDS, "max_depth": DEPTH}
     with file.open("rb") as rows:
         answer = httpx.post(
-            f"{url}/train",
-            params={**options, "wait": 600},
+            url + TRAIN,
             files={"file": rows},
             headers={"Authorization": key},
             timeout=None,

@@ -1,7 +1,7 @@
 """Puts the HTTP application together."""
 
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NoReturn
 
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
@@ -84,7 +84,7 @@ class _Api(FastAPI):
         return stack.app
 
 
-async def _raise(_request: object, error: Exception) -> None:
+async def _raise(_request: object, error: Exception) -> NoReturn:
     raise error
 
 

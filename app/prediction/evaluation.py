@@ -21,6 +21,8 @@ def evaluate(
     schema = loaded.schema
     if weight is not None:
         schema = schema.model_copy(update={"weight": table.find(weight, "weight")})
-    data, _, warnings = labelled(schema, table, target)
-    metrics = loaded.predictor.measure(data)
-    return store_evaluation(database, loaded, metrics=metrics, source=source, warnings=warnings)
+    rows = labelled(schema, table, target)
+    metrics = loaded.predictor.measure(rows.data)
+    return store_evaluation(
+        database, loaded, metrics=metrics, source=source, warnings=rows.warnings
+    )

@@ -119,7 +119,7 @@ def _is_matrix(inputs: Sequence[InputTensor], schema: Schema) -> bool:
 
 
 def _read_all(inputs: Sequence[InputTensor], binary: memoryview) -> list[Elements]:
-    sizes = [tensor.parameters and tensor.parameters.binary_data_size for tensor in inputs]
+    sizes = [each.parameters.binary_data_size if each.parameters else None for each in inputs]
     if (total := sum(filter(None, sizes))) != len(binary):
         raise DataError(
             f"The inputs' binary_data_size add up to {total:,} bytes, but {len(binary):,} follow "
