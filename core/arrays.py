@@ -1,5 +1,7 @@
 """The array types of the core, and why each has its width."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +21,9 @@ Bins = NDArray[np.uint8]
 Bytes = NDArray[np.uint8]
 # Sets of bins or category codes, 256 bits in four words.
 BitSets = NDArray[np.uint64]
+# Structured arrays, whose fields kernels read by name.
+Records = NDArray[Any]
+Record = Any
 
 MAX_BINS = 255
 MAX_CATEGORIES = MAX_BINS

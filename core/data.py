@@ -7,6 +7,7 @@ import numpy as np
 
 from stumpwise.core.arrays import Flags, Floats, Indices, Ints, Matrix
 from stumpwise.core.errors import DataError
+from stumpwise.core.options import Task
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,19 @@ class Data:
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def task(self) -> Task:
+        return "classification" if self.n_classes else "regression"
+
+    def sample(self, at_most: int) -> Self:
+        return self if len(self) <= at_most else self.take(sample_rows(len(self), at_most))
+
     def take(self, rows: Ints | Indices) -> Self:
         weight = None if self.weight is None else self.weight[rows]
         return replace(self, X=self.X.take(rows, axis=0), y=self.y[rows], weight=weight)
+
+
+def sample_rows(n_rows: int, n_sampled: int) -> Ints:
+    """One row at random from each of equal stretches, so that no cycle in the rows can hide."""
+    starts = np.arange(n_sampled + 1) * n_rows // n_sampled
+    return starts[:-1] + (np.random.default_rng(0).random(n_sampled) * np.diff(starts)).astype(int)

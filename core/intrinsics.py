@@ -5,7 +5,6 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 # Indexes like an array, without the check for negative indices that would double the cost
@@ -79,18 +78,15 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 
 @_operation
-def prefetch(_: Any, address: Any) -> Any:
-    """Start loading the cache line at an address."""
+def nonzero_bytes(_: Any, address: Any) -> Any:
+    """A word with a bit for each of the 64 bytes at an address that is not 0."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        int32 = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        line = builder.bitcast(args[0], cgutils.voidptr_t)
-        builder.call(function, [line, int32(0), int32(3), int32(1)])
-        return context.get_dummy_value()
+        vector = ir.VectorType(ir.IntType(8), 64)
+        values = builder.load(builder.bitcast(args[0], vector.as_pointer()), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", values, vector(None)), _INT64)
 
-    return types.none(address), generate
+    return types.int64(address), generate
 
 
 @_operation
@@ -121,4 +117,8 @@ def load_acquire(_: Any, array: Any, offset: Any) -> Any:
     return types.int64(array, types.int64), generate
 
 
-yield_processor: Callable[[], int] = types.ExternalFunction("sched_yield", types.int32())
+# POSIX functions.
+sched_yield: Callable[[], int] = types.ExternalFunction("sched_yield", types.int32())
+clock_gettime: Callable[[int, Pointer], int] = types.ExternalFunction(
+    "clock_gettime", types.int32(types.int32, types.CPointer(types.int64))
+)

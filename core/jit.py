@@ -6,6 +6,7 @@ numba's reference counting, whose atomic operations would otherwise dominate sma
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from functools import cache
@@ -17,7 +18,9 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_FLAGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# A routine would otherwise inherit `fastmath` from its first caller.
+_FLAGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": False}
+_KERNEL_SOURCE = re.compile(rb"core\.jit|import numba|from numba|NamedTuple|MAX_BINS =|LEAF =")
 
 
 def kernel(function: Function) -> Function:
@@ -32,19 +35,38 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_FLAGS)(function))
+    return _callee(function)
 
 
 def inlined(function: Function) -> Function:
     """Compile a routine into its callers, for the innermost loops."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_FLAGS)(function))
+    return _callee(function, forceinline=True)
+
+
+def summing(function: Function) -> Function:
+    """Compile a routine whose sums LLVM may reorder, to vectorise them. The order is fixed."""
+    return _callee(function, fastmath={"reassoc", "nsz"})
+
+
+def _callee(function: Function, **flags: object) -> Function:
+    dispatcher = numba.njit(**{**_FLAGS, "no_cpython_wrapper": True, **flags})(function)
+    resolve = dispatcher.get_call_template
+
+    # numba would compile a copy for each constant and each width of integer that is passed.
+    def resolve_widened(args: Any, keywords: Any) -> Any:
+        plain = (numba.types.unliteral(arg) for arg in args)
+        wide = [numba.int64 if isinstance(arg, numba.types.Integer) else arg for arg in plain]
+        return resolve(wide, keywords)
+
+    dispatcher.get_call_template = resolve_widened
+    return cast(Function, dispatcher)
 
 
 @cache
 def cache_folder() -> Path:
     """A folder named after the kernels' source, since numba misses changes in a callee's file."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    compiled = (source for source in sources if b"core.jit" in source or b"numba" in source)
+    compiled = (source for source in sources if _KERNEL_SOURCE.search(source))
     digest = hashlib.sha256(b"".join(compiled)).hexdigest()[:16]
     folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("stumpwise")) / digest
     try:

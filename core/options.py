@@ -52,6 +52,8 @@ class Options:
     draws: Sequence[Sequence[int] | Sequence[float]] | None = None
     # Categories with fewer training rows than this count as missing.
     min_category_rows: int | None = None
+    # Whether a tree with no error ends training and decides alone. Random trees can go on.
+    stop_when_perfect: bool | None = None
     # Whether to calibrate probabilities on validation rows. By default, whenever there are any.
     calibrate: bool | None = None
     max_seconds: float | None = None

@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -40,6 +41,34 @@ def run_together(work: Callable[[int], object], n_threads: int) -> None:
         wait(others)
     for other in others:
         other.result()
+
+
+class Crowding:
+    """Shrinks a team while other work has the processors, which would stall it at every step."""
+
+    _LEAST_SHARE = 0.75  # of the wall time, for each member to have been running
+    _SHORTEST_TRIAL = 0.01
+    _PATIENCE = 8  # times the length of the crowded run
+
+    def __init__(self) -> None:
+        self._limit, self._until = 1, 0.0
+
+    def team_size(self, wanted: int) -> int:
+        return min(wanted, self._limit) if time.monotonic() < self._until else wanted
+
+    def run(self, work: Callable[[int], object], size: int) -> None:
+        running = [0.0] * size
+
+        def timed(member: int) -> None:
+            before = time.thread_time()
+            work(member)
+            running[member] = time.thread_time() - before
+
+        start = time.monotonic()
+        run_together(timed, size)
+        wall = time.monotonic() - start
+        if size > 1 and wall > self._SHORTEST_TRIAL and min(running) < self._LEAST_SHARE * wall:
+            self._limit, self._until = size // 2, start + wall + self._PATIENCE * wall
 
 
 def run_in_slices(work: Callable[[int, int], object], n_items: int, n_threads: int) -> None:

@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
-from stumpwise.core.training import memory_needed
 
 from stumpwise.app.datasets.store import find_dataset, load_table, new_dataset
 from stumpwise.app.errors import ConflictError
@@ -29,6 +28,7 @@ from stumpwise.app.tables.preparing import labelled, prepare
 from stumpwise.app.tables.table import Table
 from stumpwise.app.training.recipes import Recipe, core_options
 from stumpwise.core.errors import DataError, OptionError
+from stumpwise.core.memory import memory_needed
 from stumpwise.core.options import task_of
 
 _ENDED = {

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stumpwise.core.arrays import MAX_CATEGORIES, BitSets, Bytes, Flags, Floats, Ints
-from stumpwise.core.intrinsics import Pointer, choose, pointer, pointer_as
-from stumpwise.core.jit import inlined, routine
+from stumpwise.core.intrinsics import choose, pointer
+from stumpwise.core.jit import routine
+from stumpwise.core.matrix import read_column
 from stumpwise.core.model import LEAF, NUMERIC, Model
 
 BLOCK = 256
@@ -74,14 +75,9 @@ def empty_block(layout: Layout, spare_columns: int = 0) -> Floats:
 @routine
 def load_block(layout: Layout, X: Bytes, start: int, n_rows: int, block: Floats) -> None:
     """Turn `n_rows` rows from `start` of a matrix, given as rows of bytes, into `block`."""
-    width = layout.n_features
     for j in range(len(layout.features)):
         column, copy = pointer(block, 2 * j * STRIDE), pointer(block, (2 * j + 1) * STRIDE)
-        first = start * width + layout.features[j]
-        if X.shape[1] == 4 * width:
-            _gather(pointer_as(X, np.float32), first, width, n_rows, column)
-        else:
-            _gather(pointer_as(X, np.float64), first, width, n_rows, column)
+        read_column(X, layout.n_features, layout.features[j], start, n_rows, column)
         if layout.categorical[j]:
             for r in range(n_rows):
                 code = column[r]
@@ -90,9 +86,3 @@ def load_block(layout: Layout, X: Bytes, start: int, n_rows: int, block: Floats)
         else:
             for r in range(n_rows):
                 copy[r] = choose(np.isnan(column[r]), -np.inf, column[r])
-
-
-@inlined
-def _gather(values: Pointer, first: int, step: int, count: int, out: Pointer) -> None:
-    for r in range(count):
-        out[r] = values[first + r * step]

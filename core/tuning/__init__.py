@@ -1,0 +1,1 @@
+"""Choosing what a request leaves out, on rows that the fit has not seen."""
