@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from stumpwise.core.baselines import baselines
+from stumpwise.core.results import OnProgress
 from stumpwise.core.training import Training
 
 from stumpwise.core.data import Data
@@ -11,7 +12,12 @@ from stumpwise.core.errors import OptionError
 
 
 def measure_baselines(
-    *, training: Training, data: Data, test: Data | None, n_threads: int | None
+    *,
+    training: Training,
+    data: Data,
+    test: Data | None,
+    n_threads: int | None,
+    on_progress: OnProgress | None = None,
 ) -> dict[str, Any]:
     """The metrics of each, fitted and tested on the same rows as the boosted model's twin."""
     if test is None:
@@ -19,4 +25,5 @@ def measure_baselines(
             raise OptionError("baselines need test rows. Set test_fraction, or test_dataset.")
         others = np.delete(np.arange(len(data)), training.test_rows)
         data, test = data.take(others), data.take(training.test_rows)
-    return {name: vars(metrics) for name, metrics in baselines(data, test, n_threads).items()}
+    measured = baselines(data, test, n_threads, on_progress)
+    return {name: vars(metrics) for name, metrics in measured.items()}

@@ -84,7 +84,7 @@ def collect(
         else:
             held_out = test, test_row_numbers, np.arange(len(test))
         parts["test"] = vars(_on_test_rows(*held_out, training.test_outputs))
-    if fit.traces:
+    if fit.traces and data.X.size <= _MAX_CELLS:
         parts["table"] = rows(np.arange(len(data)))
         parts["traces"] = _laid_end_to_end(fit.traces)
     return {

@@ -15,9 +15,11 @@ from stumpwise.app.storage.database import Database
 from stumpwise.core import results
 from stumpwise.core.model import LEAF
 
+PAGE_ROWS, PAGE_VALUES = 1000, 200_000
+
 
 def describe_round_in_full(
-    *, database: Database, loaded: LoadedModel, round_number: int, tree: int, depth: int
+    *, database: Database, loaded: LoadedModel, round_number: int, tree: int, depth: int, start: int
 ) -> RoundDetail:
     position = find_tree(loaded, round_number, tree)
     detail = RoundDetail(
@@ -41,22 +43,25 @@ def describe_round_in_full(
         last = len(traces) // loaded.model.trees_per_round
         detail.no_trace_reason = f"Traces have a size limit, which rounds 1 to {last} used up."
     else:
-        detail.trace = _worked(loaded, traces, position, detail)
+        detail.trace = _worked(loaded, traces, position, detail, start)
     return detail
 
 
-def _worked(loaded: LoadedModel, traces: Traces, position: int, detail: RoundDetail) -> Trace:
+def _worked(
+    loaded: LoadedModel, traces: Traces, position: int, detail: RoundDetail, start: int
+) -> Trace:
     schema, table, trace = loaded.schema, traces.table, traces[position]
     algorithm = loaded.card.params["algorithm"]
     numbers = table.numbers[trace.rows].tolist()
     times_fitted = np.bincount(trace.fitted_rows, minlength=len(table.y))[trace.rows]
-    values, normalised = values_of(schema, table.X[trace.rows]), trace.weights_normalised
+    page = slice(start, start + min(PAGE_ROWS, 1 + PAGE_VALUES // len(schema.features)))
+    values, normalised = values_of(schema, table.X[trace.rows[page]]), trace.weights_normalised
     ends = [0.0, *trace.buckets[:-1].clip(max=1).tolist(), 1.0]
     leaf_values = algorithm in ("gentle", "logit")
     rows = [
         TracedRow(
             row=numbers[i],
-            values=values[i],
+            values=values[i - start],
             target=label_of(schema, table.y[row]),
             output=float(trace.outputs[i]) if leaf_values else label_of(schema, trace.outputs[i]),
             wrong=bool(trace.wrong[i]),
@@ -66,7 +71,7 @@ def _worked(loaded: LoadedModel, traces: Traces, position: int, detail: RoundDet
             weight_normalised=normalised[i],
             bucket=(ends[i], ends[i + 1]),
         )
-        for i, row in enumerate(trace.rows)
+        for i, row in enumerate(trace.rows[page], start)
     ]
     following = position + loaded.model.trees_per_round
     alpha_formula, weight_rule = _formulas(loaded, detail)
@@ -76,16 +81,17 @@ def _worked(loaded: LoadedModel, traces: Traces, position: int, detail: RoundDet
     return Trace(
         columns=[feature.name for feature in schema.features],
         rows=rows,
+        next=str(page.stop) if page.stop < len(numbers) else None,
         fitted_rows=table.numbers[trace.fitted_rows].tolist(),
         criterion=str(loaded.card.params["criterion"]),
         stumps=_stumps(loaded, trace, detail.tree),
-        wrong_rows=[row.row for row in rows if row.wrong],
+        wrong_rows=table.numbers[trace.rows[trace.wrong]].tolist(),
         total_error=error,
         alpha=detail.alpha,
         alpha_formula=alpha_formula,
         weight_rule=weight_rule,
         weight_sum=trace.weights_after.sum(),
-        draws=_draws(traces[following], numbers) if following < len(traces) else None,
+        draws=_draws(traces[following], numbers, page) if following < len(traces) else None,
     )
 
 
@@ -108,11 +114,11 @@ def _stumps(loaded: LoadedModel, trace: results.Trace, tree: Tree) -> list[Stump
     return stumps
 
 
-def _draws(following: results.Trace, numbers: list[int]) -> list[Draw] | None:
+def _draws(following: results.Trace, numbers: list[int], page: slice) -> list[Draw] | None:
     if following.picks is None:
         return None
-    picks = following.picks.tolist()
-    drawn = [None] * len(picks) if following.draws is None else following.draws.tolist()
+    picks = following.picks[page].tolist()
+    drawn = [None] * len(picks) if following.draws is None else following.draws[page].tolist()
     return [
         Draw(number=draw, position=pick, row=numbers[pick])
         for draw, pick in zip(drawn, picks, strict=True)

@@ -71,6 +71,7 @@ class Trace(Finite):
 
     columns: list[str]
     rows: list[TracedRow] = Field(description="Under `textbook`, this round's table, with repeats.")
+    next: str | None = Field(description="The `cursor` for more of `rows` and `draws`.")
     fitted_rows: list[int] = Field(description="The rows that the tree was fitted on.")
     criterion: str
     stumps: list[Stump] = Field(description="Each feature's best.")

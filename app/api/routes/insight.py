@@ -55,10 +55,16 @@ def read_round(
     k: int,
     tree: TreeNumber = 1,
     depth: Depth = trees.READABLE_DEPTH,
+    cursor: Annotated[int, Query(ge=0, le=10**9, description="The trace's `next`.")] = 0,
 ) -> RoundDetail:
     """One round in full: its tree and, for a small table, every step that a person would take."""
     return rounds.describe_round_in_full(
-        database=services.database, loaded=loaded, round_number=k, tree=tree, depth=depth
+        database=services.database,
+        loaded=loaded,
+        round_number=k,
+        tree=tree,
+        depth=depth,
+        start=cursor,
     )
 
 
