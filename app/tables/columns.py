@@ -209,10 +209,15 @@ def _decimal_of(source: Source, usual: DecimalMark | None) -> DecimalMark | None
     shown = {mark for text in texts if (mark := cells.decimal_shown(text))}
     if len(shown) == 1:
         return shown.pop()
-    if notation.decimal_shown and not shown:
-        return notation.decimal_shown
     ambiguous = [t for t in texts if cells.is_ambiguous(t) and cells.to_number(t) is not None]
-    doubtful = [text for text in ambiguous if "," in text or notation.semicolons or shown]
+    # Between commas, a quoted 1,2 elsewhere may be a list: too little to make 1.234 a thousand.
+    conflict = (notation.decimal_shown, notation.delimiter) == (",", ",") and "." in "".join(
+        ambiguous
+    )
+    if notation.decimal_shown and not shown and not conflict:
+        return notation.decimal_shown
+    suspect = notation.delimiter == ";" or conflict or bool(shown)
+    doubtful = [text for text in ambiguous if suspect or "," in text]
     if not doubtful:
         return "." if ambiguous else None
     if usual and not shown:

@@ -9,6 +9,8 @@ from stumpwise.core.errors import OptionError
 
 DecimalMark = Literal[".", ","]
 
+_FREE_BLANK_LINES = 2**20  # the height of an Excel sheet
+
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
@@ -22,6 +24,11 @@ class Limits:
     def check_bytes(self, size: int) -> None:
         if size > self.max_bytes:
             raise _past("bytes once unpacked", self.max_bytes, "MAX_BYTES")
+
+    def check_blank_lines(self, n_blank: int, n_rows: int) -> None:
+        """Blank lines are no rows, but a flood of them would take as long to read."""
+        if n_blank > 3 * n_rows + _FREE_BLANK_LINES:
+            raise TooLargeError(f"The file has {n_blank:,} blank lines or more. Take them out.")
 
     def check_shape(self, n_rows: int, n_columns: int) -> None:
         if n_rows > self.max_rows:

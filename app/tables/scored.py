@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from stumpwise.app.tables.cells import BOOLEANS
-from stumpwise.app.tables.reading.layout import told_apart
+from stumpwise.app.tables.reading.assembly import told_apart
 from stumpwise.app.tables.schema import Label, Schema
 from stumpwise.app.tables.table import Table
 from stumpwise.core.arrays import Floats

@@ -25,8 +25,8 @@ class Notation:
     day_first: bool | None = None
     # The decimal mark that the file's first lines prove.
     decimal_shown: DecimalMark | None = None
-    # Semicolons suggest a country where 1.234 may be over a thousand.
-    semicolons: bool = False
+    # Semicolons suggest a country where 1.234 may be over a thousand, and commas one where not.
+    delimiter: str | None = None
     # The format has types, so the label "1" was sent as text on purpose.
     typed: bool = False
     # The rows were JSON objects, so an empty cell may be a misspelt key.

@@ -66,7 +66,7 @@ def _quantities(source: Source, reading: Reading) -> Target:
 
 
 def _would_lose_digits(source: Source) -> bool:
-    return bool(source.series.str.contains(r"^\s*(0[0-9]+|[0-9]{19,})\s*$").any())
+    return bool(source.series.str.contains(r"^\s*(0[0-9]+|-?[0-9]{19,})\s*$").any())
 
 
 def _task_of(source: Source, known: Floats, *, spelt: bool) -> Task:
@@ -96,12 +96,12 @@ def _number_labels(source: Source, reading: Reading) -> list[Label | None]:
     if source.series.dtype == pl.Int64:
         return [None if number is None else cell for cell, number in pairs]
     if source.is_text and all(n is None or _is_integer(cell) for cell, n in pairs):
-        return [None if number is None else int(cell) for cell, number in pairs]
+        return [None if number is None else int(cell.strip()) for cell, number in pairs]
     return [number for _, number in pairs]
 
 
 def _is_integer(text: str) -> bool:
-    return text.strip().removeprefix("-").removeprefix("+").isdecimal() and len(text) < 40
+    return text.strip().removeprefix("-").removeprefix("+").isdecimal() and len(text.strip()) < 19
 
 
 def _written_labels(source: Source, *, booleans: bool = False) -> list[Label | None]:

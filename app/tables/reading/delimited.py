@@ -6,6 +6,7 @@ quoting, so any other block goes through Python's csv module, which can also nam
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,8 +20,9 @@ from stumpwise.app.errors import TooLargeError
 from stumpwise.app.tables.cells import decimal_shown, is_zero_padded
 from stumpwise.app.tables.names import counted, quoted
 from stumpwise.app.tables.options import DecimalMark, Limits, ReadOptions
+from stumpwise.app.tables.reading.assembly import assemble
 from stumpwise.app.tables.reading.joining import join_pieces
-from stumpwise.app.tables.reading.layout import HEAD_ROWS, Row, assemble, extent, find_layout
+from stumpwise.app.tables.reading.layout import HEAD_ROWS, Row, extent, find_layout
 from stumpwise.app.tables.reading.text import not_a_table
 from stumpwise.app.tables.schema import Schema
 from stumpwise.app.tables.table import Notation, Table, frame_of
@@ -31,6 +33,7 @@ MAX_LINE_BYTES = 16 * 1024**2
 _HEAD_BYTES = 256 * 1024
 _SNIFFED_BYTES = 4 * 1024
 _SMALL_BLOCK = 16 * 1024
+_BLANK_LINES = re.compile(rb"\n[\r\n]+")
 _DELIMITERS = ",;\t|"
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
@@ -64,10 +67,11 @@ def read_delimited(
     while (block := blocks.read()) is not None:
         n_rows += len(block[0])
         limits.check_shape(n_rows, layout.width)
+        limits.check_blank_lines(blocks.n_skipped, n_rows)
         for column, piece in zip(pieces, block, strict=True):
             column.append(piece)
     columns = [join_pieces(column or [pl.Series(dtype=pl.String)]) for column in pieces]
-    notation = Notation(decimal_shown=shown, semicolons=delimiter == ";")
+    notation = Notation(decimal_shown=shown, delimiter=delimiter)
     return assemble(layout, columns, notation, options, schema)
 
 
@@ -91,7 +95,7 @@ def _find_delimiter(file: BinaryIO, options: ReadOptions, schema: Schema | None)
         return present[0] if present else " " if _spaced_out(head, schema) else ","
     import clevercsv  # slow to import, and most files never get this far
 
-    dialect = clevercsv.Detector().detect(head, delimiters=present)
+    dialect = clevercsv.Detector().detect(head.replace("\0", ""), delimiters=present)
     return dialect.delimiter if dialect and dialect.delimiter else max(present, key=head.count)
 
 
@@ -184,6 +188,7 @@ class _Blocks:
     shortest: int  # a row may leave out some unnamed columns at the end
     floats: bool  # whether 1.234 is known to be a fraction
     measured: list[bool]  # columns to parse straight to floats
+    n_skipped: int = 0  # blank lines that were passed over one by one
 
     def read(self) -> list[pl.Series] | None:
         file = self.lines.file
@@ -196,13 +201,26 @@ class _Blocks:
             file.seek(start + end)
         elif len(block) == BLOCK_BYTES:
             block += self.lines.read_line()
-        if block.endswith((b"\n\n", b"\n\r\n")) and self.width > 1 and block.strip():
-            block = block.rstrip(b"\r\n")
         frame = self._regular(block) if len(block) > _SMALL_BLOCK else None
+        if frame is None and len(block) > _SMALL_BLOCK and self.width > 1:
+            frame = self._without_blank_lines(block)
         if frame is None:
             file.seek(start)
             frame = self._line_by_line(start + len(block))
         return [_compact(column, floats=self.floats) for column in frame.get_columns()]
+
+    def _without_blank_lines(self, block: bytes) -> pl.DataFrame | None:
+        # Between quotation marks, a blank line is part of a cell.
+        dense = (
+            block.strip(b"\r\n")
+            if b'"' in block
+            else _BLANK_LINES.sub(b"\n", block).lstrip(b"\r\n")
+        )
+        if not dense:
+            return frame_of([pl.Series(dtype=pl.String)] * self.width)
+        return (
+            self._regular(dense) if len(dense) < len(block) - 2 or block.endswith(b"\n\n") else None
+        )
 
     def _regular(self, block: bytes) -> pl.DataFrame | None:
         """The block as polars reads it, if that is sure to be right."""
@@ -245,6 +263,7 @@ class _Blocks:
             if len(row) != self.width or (self.width == 1 and not row):
                 if not extent(row):
                     blank_lines += 1
+                    self.n_skipped += 1
                     start = self.lines.file.tell()
                     continue
                 if len(row) < self.shortest or extent(row) > self.width:

@@ -117,6 +117,7 @@ def _batches(file: BinaryIO, limits: Limits) -> Iterator[tuple[int, list[Any]]]:
             except orjson.JSONDecodeError as error:
                 raise _invalid(error, number) from None
         limits.check_shape(n_rows + len(rows), 1)
+        limits.check_blank_lines(n_lines - n_rows, n_rows)
         yield n_rows, rows
         n_lines, n_rows = n_lines + len(lines), n_rows + len(rows)
 

@@ -12,7 +12,8 @@ from stumpwise.app.errors import TooLargeError
 from stumpwise.app.tables.cells import as_text
 from stumpwise.app.tables.names import listed, match_names, quoted
 from stumpwise.app.tables.options import Limits, ReadOptions
-from stumpwise.app.tables.reading.layout import HEAD_ROWS, assemble, find_layout
+from stumpwise.app.tables.reading.assembly import assemble
+from stumpwise.app.tables.reading.layout import HEAD_ROWS, find_layout
 from stumpwise.app.tables.reading.rows import series_of
 from stumpwise.app.tables.reading.text import not_a_table
 from stumpwise.app.tables.schema import Schema

@@ -193,6 +193,11 @@ def test_notation(cells, delimiter, options, expected, repeats):
         assert_same(result.data.X[:, 0], expected * repeats)
 
 
+def test_a_quoted_list_does_not_turn_fractions_into_thousands():
+    with pytest.raises(DataError, match=r'"1.100" could be 1.1 or 1100'):
+        prepared('picks,x,y\n"1,2",1.100,a\n"2,3",2.200,b\n')
+
+
 def test_a_date_gives_features_that_point_back_to_it():
     result = one_column(["2024-02-29 18:30", "2023-12-31", None])
     features = result.schema.features[:-1]

@@ -64,6 +64,11 @@ def test_every_way_of_saving_gives_the_same_data(way, n_rows):
         ("sky,play\nsun,no\nsun,yes\n", {}, ("sky", "play"), ["sun", "no"]),
         ("sun,no\nsun,yes\nrain,no\n", {}, ("x0", "x1"), ["sun", "no"]),
         ("land,2020,2021\nPeru,5,6\n", {}, ("land", "2020", "2021"), ["Peru", 5, 6]),
+        ("age,2020,y\n" + "old,5,a\n" * 2, {}, ("age", "2020", "y"), ["old", 5, "a"]),
+        ("# made, by, us\n# today\na,b,c\n1,2,3\n", {}, ("a", "b", "c"), [1, 2, 3]),
+        ("On,2024-01-01,\nBy,Ann,\n,,\na,b,c\n1,2,3\n", {}, ("a", "b", "c"), [1, 2, 3]),
+        ("Sales, by town\n\na,b\n1,2\n", {}, ("a", "b"), [1, 2]),
+        ("a,b\n\n1,2\n\n3,4\n", {}, ("a", "b"), [1, 2]),
         ("0,1,2\n0.5,1,2\n", {}, ("0", "1", "2"), [0.5, 1, 2]),
         ("a,a,a.1,a\n1,2,3,4\n", {}, ("a", "a.2", "a.1", "a.3"), [1, 2, 3, 4]),
         ("*,^a.*$\n1,2\n", {}, ("*", "^a.*$"), [1, 2]),
@@ -212,18 +217,19 @@ def test_a_gzip_bomb_is_refused_in_flat_memory():
 @pytest.mark.parametrize(
     "content",
     [
-        as_xlsx({"s": [["a" * 2_000_000]]}),
+        as_xlsx({"s": [["a" * 5_000_000]]}),
         as_xlsx({"s": '<row><c r="A1"><v>1</v></c><c r="XFD1048576"><v>1</v></c></row>'}),
         as_parquet(pl.DataFrame({"a": ["a" * 1000] * 5000})),
         json.dumps([{f"k{i}": 1} for i in range(3000)]).encode(),
         b"[" * 100_000,
+        gzip.compress(b"a,b\n1,2\n" + b" \n" * 2_100_000),
     ],
-    ids=["xlsx text", "far cell", "parquet text", "sparse records", "deep JSON"],
+    ids=["xlsx text", "far cell", "parquet text", "sparse records", "deep JSON", "blank lines"],
 )
 def test_small_files_that_unpack_to_too_much(content):
     assert len(content) < 1_000_000
     with pytest.raises(TooLargeError):
-        read_table(content, limits=Limits(max_bytes=1_000_000))
+        read_table(content, limits=Limits(max_bytes=4_500_000))
 
 
 def test_brackets_in_json_text_are_not_depth():
