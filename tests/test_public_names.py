@@ -11,10 +11,17 @@ SERVER = {"fastapi", "starlette", "uvicorn", "sqlalchemy", "dbos"}
 
 def test_the_public_names():
     errors = {"DamagedModel", "Data", "Job", "Option", "Response", "Stumpwise", "Unreachable"}
-    assert set(stumpwise.__all__) == {"Client", "LocalModel", "load", *(f"{e}Error" for e in errors)}
+    assert set(stumpwise.__all__) == {
+        "Client",
+        "LocalModel",
+        "load",
+        *(f"{e}Error" for e in errors),
+    }
     for name in stumpwise.__all__:
         assert getattr(stumpwise, name).__name__ == name
-        assert not name.endswith("Error") or issubclass(getattr(stumpwise, name), stumpwise.StumpwiseError)
+        assert not name.endswith("Error") or issubclass(
+            getattr(stumpwise, name), stumpwise.StumpwiseError
+        )
     assert stumpwise.sklearn.__all__ == ["AdaBoostClassifier", "AdaBoostRegressor"]
     assert stumpwise.__version__[0].isdigit()
     assert not hasattr(stumpwise, "Clint")

@@ -114,7 +114,10 @@ def prepare_table(
     # The table held the classes' codes, so that no label can be misread.
     schema = Schema.model_validate(prepared.schema.model_dump() | {"classes": _labels(classes)})
     skipped = [name for name in names_of(X, X.shape[1]) if name not in table.names]
-    ignored = [*prepared.ignored, *(Ignored(name, "Its cells are not plain values.") for name in skipped)]
+    ignored = [
+        *prepared.ignored,
+        *(Ignored(name, "Its cells are not plain values.") for name in skipped),
+    ]
     return replace(prepared, schema=schema, ignored=ignored)
 
 

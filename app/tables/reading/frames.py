@@ -10,7 +10,7 @@ import polars as pl
 from stumpwise.app.rows import is_frame
 from stumpwise.app.tables.names import quoted
 from stumpwise.app.tables.options import ReadOptions
-from stumpwise.app.tables.reading.parquet import _plain as plain_column
+from stumpwise.app.tables.reading.parquet import plain_column
 from stumpwise.app.tables.reading.rows import (
     check_unique,
     positional_names,

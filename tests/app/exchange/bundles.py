@@ -52,7 +52,11 @@ def as_records(schema, X):
     """The records that a schema without dates encodes as `X`."""
     return [
         {
-            column.name: None if np.isnan(x) else column.categories[int(x)] if column.categories else x
+            column.name: None
+            if np.isnan(x)
+            else column.categories[int(x)]
+            if column.categories
+            else x
             for column, x in zip(schema.columns, row, strict=True)
         }
         for row in X.tolist()

@@ -48,7 +48,9 @@ def random_model(shape, n_categories, *, seed, n_rounds=12, depth=5, thresholds=
     forest = Forest(
         tree_start=np.array(tree_start),
         feature=feature,
-        threshold=np.array([random.choice(thresholds[f] if thresholds else THRESHOLDS) for f in feature]),
+        threshold=np.array(
+            [random.choice(thresholds[f] if thresholds else THRESHOLDS) for f in feature]
+        ),
         left=left,
         missing_left=random.random(len(nodes)) < 0.5,
         category_set=category_set,

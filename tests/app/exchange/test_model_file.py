@@ -65,7 +65,9 @@ def test_a_file_of_version_1_always_loads():
 
 def test_a_file_says_nothing_of_the_server_that_held_it():
     bundle = random_bundle()
-    card = bundle.card.model_copy(update={"dataset": "d-secret", "job": "j-secret", "aliases": ["x"]})
+    card = bundle.card.model_copy(
+        update={"dataset": "d-secret", "job": "j-secret", "aliases": ["x"]}
+    )
     assert pack(replace(bundle, card=card)) == pack(bundle)
 
 
@@ -216,7 +218,9 @@ def test_an_unsound_model_is_not_written():
 def test_damaged_bytes_are_refused_or_change_nothing(files, data):
     intact = files["votes"]
     # Most of the file is covered by checksums, so aim at its directory as often as not.
-    at = data.draw(st.integers(0, len(intact) - 1) | st.integers(len(intact) - 1200, len(intact) - 1))
+    at = data.draw(
+        st.integers(0, len(intact) - 1) | st.integers(len(intact) - 1200, len(intact) - 1)
+    )
     cut = data.draw(st.sampled_from([1, 1, 1, 2, 4, 0, len(intact)]))
     put = data.draw(st.binary(min_size=min(cut, 4), max_size=min(cut, 4)) | st.binary(max_size=8))
     try:
@@ -234,7 +238,9 @@ def use_in_every_way(data):
         message = str(error)
     else:
         bundle, message = model.bundle, ""
-        rows = as_records(bundle.schema, random_rows(category_counts(bundle.schema), seed=0, n_rows=5))
+        rows = as_records(
+            bundle.schema, random_rows(category_counts(bundle.schema), seed=0, n_rows=5)
+        )
         X = random_rows(category_counts(bundle.schema), seed=0, n_rows=300)
         assert np.isfinite(model.predictor.outputs(X)).all()
         assert np.isfinite(model.predictor.staged_scores(X[:5])).all()
@@ -270,7 +276,9 @@ def test_forged_arrays_are_refused_or_safe(files, data):
     use_in_every_way(saved(arrays))
 
 
-_SCALARS = st.sampled_from([None, True, -1, 0, 1, 2, 3, 2**70, 1e308, 1e-320, np.nan, "", "sum", "a"])
+_SCALARS = st.sampled_from(
+    [None, True, -1, 0, 1, 2, 3, 2**70, 1e308, 1e-320, np.nan, "", "sum", "a"]
+)
 
 
 @quick
@@ -278,7 +286,9 @@ _SCALARS = st.sampled_from([None, True, -1, 0, 1, 2, 3, 2**70, 1e308, 1e-320, np
 def test_forged_metadata_is_refused_or_safe(files, data):
     arrays = opened(files[data.draw(st.sampled_from(sorted(files)))])
     holder, key = arrays["metadata"], data.draw(st.sampled_from(sorted(arrays["metadata"])))
-    while isinstance(inner := holder[key], dict | list) and inner and data.draw(st.integers(0, 5)) < 5:
+    while (
+        isinstance(inner := holder[key], dict | list) and inner and data.draw(st.integers(0, 5)) < 5
+    ):
         keys = sorted(inner) if isinstance(inner, dict) else range(len(inner))
         holder, key = inner, data.draw(st.sampled_from(keys))
     if data.draw(st.integers(0, 4)) == 4:

@@ -93,7 +93,10 @@ def test_codes_booleans_unseen_categories_and_markers(flag):
 
 def test_dates_are_seconds_and_give_the_same_parts():
     parts = ["date", "month", "day", "weekday", "hour"]
-    columns = [Column(name="sold", type="date", parts=parts), Column(name="at", type="time", parts=["hour"])]
+    columns = [
+        Column(name="sold", type="date", parts=parts),
+        Column(name="at", type="time", parts=["hour"]),
+    ]
     random = np.random.default_rng(0)
     edges = np.array([0, -1, 951782399, 951782400, 951868800, 4107542399, 4107542400])
     seconds = np.append(random.integers(-2e10, 5e10, 600), edges).astype(float)
