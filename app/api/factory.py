@@ -20,11 +20,13 @@ from stumpwise.app.api.routes import (
     jobs,
     models,
     predictions,
+    training,
 )
 from stumpwise.app.api.services import Services
 
 # Where two paths could match, the earlier router wins.
 ROUTERS = [
+    training.router,
     files.router,
     predictions.router,
     models.router,

@@ -70,7 +70,10 @@ class Consumer:
                 "log_level": "WARNING",
             }
         )
-        step = DBOS.step(name="run")(run_job)
+
+        @DBOS.step(name="run")
+        def step(job_id: str) -> None:
+            run_job(job_id)
 
         # Jobs count their own attempts, and fail with a reason when they have had too many.
         @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=None)

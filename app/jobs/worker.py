@@ -92,6 +92,9 @@ class Worker:
                     return
             except (NotOursError, UnavailableError, StorageFullError):
                 time.sleep(RETRY_SECONDS / 5)
+            except Exception:
+                logger.exception("The worker cannot record a job's state", extra={"job": job_id})
+                time.sleep(RETRY_SECONDS * 10)
         threading.Event().wait()
 
     def _succeeds(self, attempt: Attempt) -> bool:

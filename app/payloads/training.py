@@ -63,6 +63,9 @@ class LearningOptions(BaseModel):
     min_category_rows: int | None = Field(
         default=None, description="A category with fewer training rows counts as missing."
     )
+    stop_when_perfect: bool | None = Field(
+        default=None, description="Whether a tree with no error ends training and decides alone."
+    )
     calibrate: bool | None = Field(
         default=None, description="Scale probabilities on validation rows."
     )

@@ -4,12 +4,10 @@ import math
 from collections.abc import Sequence
 from time import monotonic
 
-from stumpwise.app.insight.baselines import measure_baselines
-from stumpwise.app.insight.evidence import collect
-from stumpwise.core.training import train
-
 from stumpwise.app.datasets.store import load_table
 from stumpwise.app.exchange.model_file import History, ModelBundle
+from stumpwise.app.insight.baselines import measure_baselines
+from stumpwise.app.insight.evidence import collect
 from stumpwise.app.jobs.attempts import REPORT_SECONDS, Attempt
 from stumpwise.app.jobs.memory import require_memory
 from stumpwise.app.payloads.jobs import LearningCurve, Progress
@@ -19,6 +17,7 @@ from stumpwise.app.storage.database import Database
 from stumpwise.app.tables.preparing import labelled
 from stumpwise.app.training.recipes import Recipe
 from stumpwise.core import results
+from stumpwise.core.training import train
 
 # The most of a job's time that goes into its live learning curve.
 _CURVE_SHARE = 0.03
@@ -67,7 +66,11 @@ def run_job(
     baselines = None
     if recipe.baselines:
         baselines = measure_baselines(
-            training=training, data=rows.data, test=test, n_threads=n_threads
+            training=training,
+            data=rows.data,
+            test=test,
+            n_threads=n_threads,
+            on_progress=lambda _: attempt.check(),
         )
     origin = Origin(
         job_id=attempt.job_id,

@@ -149,8 +149,10 @@ def _check_sources(request: TrainOptions, *, has_rows: bool) -> None:
     for option in ("columns", "header", "sheet", "delimiter"):
         if request.dataset is not None and getattr(request, option) is not None:
             raise OptionError(f"`{option}` applies to reading a file: send it to POST /datasets.")
-    if request.test_dataset is not None and request.test_fraction is not None:
+    if request.test_dataset is not None and request.test_fraction:
         raise OptionError("Give `test_dataset` or `test_fraction`, not both.")
+    if request.baselines and request.test_dataset is None and request.test_fraction == 0:
+        raise OptionError("`baselines` needs test rows, so `test_fraction` cannot be 0.")
     if request.test_dataset is not None and request.test_dataset == request.dataset:
         raise OptionError(
             "`test_dataset` is the training dataset, so it would not test anything. "
@@ -175,7 +177,7 @@ def _plan(request: TrainOptions, table: Table, test: Table | None, limits: Limit
     prepared = prepare(table.with_options(reading), choices, task, limits)
     schema, data = prepared.schema, prepared.data
     options = core_options(request, schema)
-    warnings, held_bytes = prepared.warnings, data.X.nbytes + _size(table)
+    warnings, held_bytes = prepared.warnings, _size(table)
     if test is not None:
         try:
             tested = labelled(schema, test)

@@ -111,6 +111,8 @@ def _with_array_columns(submission: Submission[TrainOptions]) -> TrainOptions:
     options = submission.options
     if submission.X is None:
         return options
+    if submission.y is None:
+        raise DataError("`X` needs `y`, with the target of each row.")
     if options.target not in (None, "y"):
         raise OptionError("With X and y, the target is y. Leave `target` out, or send `rows`.")
     if submission.sample_weight is not None and options.weight not in (None, "sample_weight"):
