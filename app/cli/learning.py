@@ -90,6 +90,7 @@ def train(
     draws: Annotated[str | None, _learning("JSON lists that replay resampling.")] = None,
     min_category_rows: Annotated[int | None, _learning("Rarer ones count as missing.")] = None,
     calibrate: Annotated[bool | None, _learning("Scale the probabilities.")] = None,
+    stop_when_perfect: Annotated[bool | None, _learning("End at a faultless tree.")] = None,
     random_state: Annotated[int | None, _learning("The seed; 0 by default.")] = None,
     max_seconds: Annotated[float | None, _learning("Keep the best model so far.")] = None,
     test_fraction: Annotated[float | None, _learning("The share held out.")] = None,

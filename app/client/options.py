@@ -60,4 +60,5 @@ class TrainKeywords(ReadingKeywords, total=False):
     draws: Sequence[Sequence[float]]
     min_category_rows: int
     calibrate: bool
+    stop_when_perfect: bool
     random_state: int

@@ -43,6 +43,7 @@ class AdaBoostRegressor(RegressorMixin, AdaBoost):  # type: ignore[misc]
         draws: Sequence[Sequence[float]] | None = None,
         categorical: Sequence[str | int] | None = None,
         min_category_rows: int | None = None,
+        stop_when_perfect: bool | None = None,
         max_seconds: float | None = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
@@ -63,6 +64,7 @@ class AdaBoostRegressor(RegressorMixin, AdaBoost):  # type: ignore[misc]
         self.draws = draws
         self.categorical = categorical
         self.min_category_rows = min_category_rows
+        self.stop_when_perfect = stop_when_perfect
         self.max_seconds = max_seconds
         self.random_state = random_state
         self.n_jobs = n_jobs
