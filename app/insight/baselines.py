@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from stumpwise.core.baselines import baselines
-from stumpwise.core.results import OnProgress
-from stumpwise.core.training import Training
 
+from stumpwise.core.baselines import baselines
 from stumpwise.core.data import Data
 from stumpwise.core.errors import OptionError
+from stumpwise.core.results import OnProgress
+from stumpwise.core.training import Training
 
 
 def measure_baselines(

@@ -16,14 +16,13 @@ from stumpwise.app.payloads.explanations import (
     TreePath,
 )
 from stumpwise.app.registry.cache import LoadedModel
-from stumpwise.app.storage.paging import Paging
 from stumpwise.core.scoring.predictor import probabilities
 
 MAX_STAGES = 2000
 MAX_PAGE_STEPS = 10_000  # a page ends with the round that passes this
 
 
-def follow_row(*, loaded: LoadedModel, request: PathsRequest, paging: Paging) -> Paths:
+def follow_row(*, loaded: LoadedModel, request: PathsRequest) -> Paths:
     schema, model = loaded.schema, loaded.model
     X, warnings = loaded.encoder.rows([request.row], request.columns)
     scores = loaded.predictor.staged_scores(X)[0]
@@ -34,8 +33,8 @@ def follow_row(*, loaded: LoadedModel, request: PathsRequest, paging: Paging) ->
     leaves, row = loaded.predictor.leaves(X)[0].tolist(), X[0].tolist()
 
     items: list[RoundPaths] = []
-    start, n_steps = paging.after or 0, 0
-    for k in range(start, min(start + paging.limit, model.n_rounds)):
+    start, n_steps = int(request.cursor or 0), 0
+    for k in range(start, min(start + request.limit, model.n_rounds)):
         trees = range(k * model.trees_per_round, (k + 1) * model.trees_per_round)
         paths = [_path(loaded, tree, leaves[tree], row) for tree in trees]
         items.append(

@@ -23,6 +23,10 @@ class PathsRequest(BaseModel):
 
     row: dict[str, JsonValue] | list[JsonValue] = Field(description="As a row of `/predict`.")
     columns: list[str] | None = None
+    limit: int = Field(default=100, ge=1, le=1000, description="The most rounds in a page.")
+    cursor: str | None = Field(
+        default=None, pattern="^[0-9]{1,9}$", description="The `next` of the page before."
+    )
 
 
 class Step(Finite):

@@ -94,12 +94,10 @@ def read_tree(
 
 @router.post("/paths", openapi_extra=json_request(PathsRequest, example={"row": _PENGUIN}))
 def follow_row(
-    loaded: Loaded,
-    request: Annotated[PathsRequest, Depends(json_body(PathsRequest))],
-    paging: Paged,
+    loaded: Loaded, request: Annotated[PathsRequest, Depends(json_body(PathsRequest))]
 ) -> Paths:
     """For one row: each tree's path, vote and α, and the prediction after each round."""
-    return paths.follow_row(loaded=loaded, request=request, paging=paging)
+    return paths.follow_row(loaded=loaded, request=request)
 
 
 @router.get("/importances")
