@@ -88,9 +88,8 @@ def column_of(name: str, values: Any) -> pl.Series:
         return series_of(name, values)
     kind = values.dtype.kind
     if kind in "Mm":
-        # With a time zone, `values` is in UTC.
-        moments = np.asarray(values.values)
-        return plain_column(pl.Series(moments.astype(f"{kind}8[us]")))
+        # This gives UTC where there is a time zone.
+        return plain_column(pl.Series(values.to_numpy(f"{kind}8[us]")))
     if kind in "biuf" and isinstance(values.dtype, np.dtype):
         numbers = values.to_numpy()
         return plain_column(pl.Series(numbers.astype(float) if kind == "f" else numbers))

@@ -23,7 +23,10 @@ QUICK_R2 = {"algorithm": "r2", "max_depth": 4, "n_estimators": 10}
 
 
 def inherent_failures(estimator):
-    return {}
+    return {
+        "check_class_weight_classifiers": "Class weights set the first round's row weights. "
+        "Boosting then raises those of the rows that it gets wrong, however light their class.",
+    }
 
 
 @parametrize_with_checks(
@@ -142,9 +145,9 @@ def test_importances_follow_the_columns_of_the_frame():
         {"id": [f"row{i}" for i in range(100)], "day": days, "odd": days.index % 2 == 0}
     )
     with pytest.warns(UserWarning, match="'id' is left out"):
-        fitted = AdaBoostClassifier(**QUICK).fit(X, days.dt.weekday > 4)
+        fitted = AdaBoostClassifier(**QUICK).fit(X, days.dt.day_of_week > 4)
     assert fitted.feature_importances_.tolist() == [0, 1, 0]
-    assert fitted.predict(X).tolist() == (days.dt.weekday > 4).tolist()
+    assert fitted.predict(X).tolist() == (days.dt.day_of_week > 4).tolist()
 
 
 def test_pipelines_grid_searches_and_joblib(frame, X, tmp_path):

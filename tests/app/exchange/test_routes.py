@@ -141,7 +141,7 @@ def on_thresholds(model, rows):
 
 def check_onnx(api, rows, **described):
     dataset = api.post("/datasets", json={"rows": rows}).raise_for_status().json()["id"]
-    fixed = {"max_depth": 6, "n_estimators": 6, "min_samples_leaf": 3, "test_fraction": 0}
+    fixed = {"max_depth": 8, "n_estimators": 6, "min_samples_leaf": 3, "test_fraction": 0}
     for variant in VARIANTS[described["task"]]:
         name = train(api, dataset=dataset, **described, **fixed, **variant)["name"]
         asked = rows[:300] + on_thresholds(stumpwise.load(exported(api, name)), rows[:100])
