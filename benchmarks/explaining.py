@@ -1,23 +1,36 @@
 """Explanations against LightGBM's `pred_contrib`, on the very same trees.
 
-python -m benchmarks.explaining
+    python -m benchmarks.explaining [FOLDER]
+
+Given the folder that holds breast_cancer.csv.gz and datasets.json, it also measures how well the
+hardest rows find flipped labels.
 """
 
+import json
+import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import lightgbm
 import numpy as np
 
 from benchmarks.harness import Result, best_time, report, synthetic
+from stumpwise.app.tables.options import ColumnChoices
+from stumpwise.app.tables.preparing import prepare
+from stumpwise.app.tables.reading.files import read_table
 from stumpwise.core.arrays import Floats
 from stumpwise.core.explain.attribution import Attribution, attribute
+from stumpwise.core.fitting import fit
 from stumpwise.core.model import LEAF, NUMERIC, Forest, Model
+from stumpwise.core.options import Options
 from stumpwise.core.scoring.predictor import Predictor
 
 # Depth, rounds, and the rows of a batch.
 SHAPES = ((1, 200, 1000), (3, 200, 1000), (8, 100, 128), (14, 20, 128))
+FLIPPED = 0.05
 
 
 def run() -> list[Result]:
@@ -80,5 +93,29 @@ def _same_trees(booster: Any, n_features: int) -> Model:
     return Model(forest, np.ones(len(starts) - 1), 1, "sum", 2, np.zeros(n_features, np.bool_))
 
 
+def flipped_among_hardest(folder: Path, name: str = "breast_cancer", n_seeds: int = 20) -> Floats:
+    """For each seed, the share of flipped labels among as many hardest rows, by default options."""
+    described = json.loads((folder / "datasets.json").read_text())
+    target = next(each["target"] for each in described if each["name"] == name)
+    table = read_table((folder / f"{name}.csv.gz").read_bytes())
+    data = prepare(table, ColumnChoices(target=target), "classification").data
+    shares = np.empty(n_seeds)
+    for seed in range(n_seeds):
+        flipped = np.random.default_rng(seed).permutation(len(data))[: round(FLIPPED * len(data))]
+        y = data.y.astype(np.int32)
+        y[flipped] = (y[flipped] + 1) % data.n_classes
+        hardness = fit(replace(data, y=y), Options()).hardness
+        hardest = np.argsort(-hardness, kind="stable")[: len(flipped)]
+        shares[seed] = np.isin(hardest, flipped).mean()
+    return shares
+
+
 if __name__ == "__main__":
     report(run())
+    if len(sys.argv) > 1:
+        found = flipped_among_hardest(Path(sys.argv[1]))
+        print(
+            f"\nWith {FLIPPED:.0%} of breast_cancer's labels flipped, {found.mean():.1%} of as "
+            f"many hardest rows are flipped ones (target 70%; {len(found)} seeds, "
+            f"from {found.min():.0%} to {found.max():.0%})."
+        )

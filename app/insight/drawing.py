@@ -1,52 +1,22 @@
 """A tree as an SVG picture. It grows to the right, so that leaves take a line each."""
 
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from stumpwise.app.insight.palette import Theme, Tint, class_tint, leaning_tint, stylesheet
 from stumpwise.app.insight.wording import leaf_words, printable, shortened, tree_title
 from stumpwise.app.payloads.metrics import Label
 from stumpwise.app.payloads.trees import Node, Tree
 from stumpwise.app.tables.names import counted
 
-Theme = Literal["auto", "light", "dark"]
-
 _MARGIN, _HEADER, _FOOTER = 20, 58, 30
 _BOX_HEIGHT, _LINE, _BEND, _PADDING = 40, 50, 30, 12
-_MAX_CHARACTERS = 30
+_MAX_CHARACTERS, _LABEL_CHARACTERS = 30, 26
 _THICKEST = 9
-_GOLDEN_ANGLE = 137.5  # between hues, so that any number of classes stay apart
 _LEGEND = "missing values go this way"
-
-_STYLE = """
-.tree{font:13px system-ui,-apple-system,'Segoe UI',Roboto,sans-serif}
-.tree text{fill:var(--ink);white-space:pre}
-.tree .strong{font-weight:600}
-.tree .heading{font-size:15px;font-weight:600}
-.tree .note{font-size:11px;fill:var(--faint)}
-.tree .condition{font-size:12px}
-.tree .paper{fill:var(--paper)}
-.tree .branch{fill:none;stroke:var(--line)}
-.tree .gap{fill:var(--paper);stroke:var(--faint);stroke-width:1.3}
-.tree .split{fill:var(--box);stroke:var(--edge)}
-.tree .cut{fill:none;stroke:var(--edge);stroke-dasharray:4 3}
-.tree .leaf{fill:hsl(var(--hue) var(--depth) var(--tint));stroke:hsl(var(--hue) var(--depth) 52%)}
-"""
-_LIGHT = (
-    ".tree{--paper:#fff;--ink:#1c2330;--faint:#566072;--line:#d3d9e3;--box:#f6f7fa;"
-    "--edge:#aab3c2;--tint:92%}"
-)
-_DARK = (
-    ".tree{--paper:#161a22;--ink:#e9ecf2;--faint:#aab3c2;--line:#3a4353;--box:#212733;"
-    "--edge:#5b6679;--tint:19%}"
-)
-_THEMES = {
-    "light": _LIGHT,
-    "dark": _DARK,
-    "auto": f"{_LIGHT}@media(prefers-color-scheme:dark){{{_DARK}}}",
-}
 
 
 @dataclass(frozen=True)
@@ -59,7 +29,7 @@ class _Box:
 
 def draw(tree: Tree, *, classes: Sequence[Label] | None, theme: Theme) -> str:
     boxes = list(_place(tree.root, 0, 0, None))
-    columns = _columns(tree, boxes)
+    columns, tints = _columns(tree, boxes), _tints(tree, boxes, classes)
     heading, summary = tree_title(tree)
     right = max(sum(columns[-1]), _MARGIN + _width(heading, 15), _MARGIN + _width(summary, 11))
     width, height = right + _MARGIN, _HEADER + _n_lines(tree.root) * _LINE + _FOOTER
@@ -67,16 +37,15 @@ def draw(tree: Tree, *, classes: Sequence[Label] | None, theme: Theme) -> str:
     svg.attrib |= {"class": "tree", "viewBox": f"0 0 {width:g} {height:g}"}
     svg.attrib |= {"width": f"{width:g}", "height": f"{height:g}"}
     _add(svg, "title", text=f"{heading}: {summary}")
-    _add(svg, "style", text=_STYLE + _THEMES[theme])
+    _add(svg, "style", text=stylesheet(theme, tints.values()))
     _add(svg, "rect", "paper", width=width, height=height, rx=10)
     _add(svg, "text", "heading", heading, x=_MARGIN, y=_MARGIN + 11)
     _add(svg, "text", "note", summary, x=_MARGIN, y=_MARGIN + 28)
     for box in boxes:
         if box.parent is not None:
             _draw_branch(svg, box, box.parent, columns, box.node.n_rows / tree.root.n_rows)
-    values = [box.node.value for box in boxes if box.node.value is not None]
     for box in boxes:
-        _draw_box(svg, tree, box, *columns[box.level], _colour(tree, box.node, classes, values))
+        _draw_box(svg, tree, box, *columns[box.level], tints.get(box.node.id))
     if tree.root.left:
         _add(svg, "circle", "gap", cx=_MARGIN + 4, cy=height - 19, r=3.5)
         _add(svg, "text", "note", _LEGEND, x=_MARGIN + 14, y=height - 15)
@@ -111,7 +80,7 @@ def _columns(tree: Tree, boxes: list[_Box]) -> list[tuple[float, float]]:
         width = max(max(_width(name, 13.5), _width(note, 11)) for name, note in captions)
         x: float = _MARGIN
         if columns:
-            labels = max(_width(_branch_label(box), 12) for box in at_level)
+            labels = max(_width(line, 12) for box in at_level for line in _branch_label(box))
             x = sum(columns[-1]) + _BEND + labels + _PADDING
         columns.append((x, width + 2 * _PADDING))
     return columns
@@ -127,11 +96,12 @@ def _captions(tree: Tree, node: Node) -> tuple[str, str]:
     return shortened(outcome, _MAX_CHARACTERS), f"{rows} · {strength}" if strength else rows
 
 
-def _branch_label(box: _Box) -> str:
-    """The condition without its feature, which the box before it names."""
+def _branch_label(box: _Box) -> list[str]:
+    """The condition in one or two lines, without its feature, which the box before it names."""
     split = box.parent and box.parent.node.split
     condition = (box.node.condition or "").removeprefix(split.feature if split else "")
-    return shortened(condition.strip(), _MAX_CHARACTERS)
+    text = shortened(condition.strip(), 4 * _LABEL_CHARACTERS)
+    return textwrap.wrap(text, _LABEL_CHARACTERS, max_lines=2, placeholder=" …")
 
 
 def _draw_branch(
@@ -146,33 +116,36 @@ def _draw_branch(
     _add(group, "path", "branch", d=path).set("stroke-width", f"{thickness:g}")
     if (split := parent.node.split) and getattr(parent.node, split.missing) is box.node:
         _add(group, "circle", "gap", cx=end - 9, cy=box.y, r=3.5)
-    y = box.y - max(thickness / 2, 3) - 5
-    _add(group, "text", "condition", _branch_label(box), x=start + _BEND + 4, y=y)
+    clear = max(thickness / 2, 3)
+    for line, y in zip(_branch_label(box), (box.y - clear - 5, box.y + clear + 13), strict=False):
+        _add(group, "text", "condition", line, x=start + _BEND + 4, y=y)
 
 
-def _draw_box(svg: Element, tree: Tree, box: _Box, x: float, width: float, colour: str) -> None:
+def _draw_box(
+    svg: Element, tree: Tree, box: _Box, x: float, width: float, tint: Tint | None
+) -> None:
     node = box.node
-    kind = "cut" if node.hidden_leaves else "split" if node.split else "leaf"
+    kind = tint.css_class if tint else "cut" if node.hidden_leaves else "split"
     name, note = _captions(tree, node)
     group = _add(svg, "g")
     _add(group, "title", text=node.split.feature if node.split else leaf_words(tree, node)[0])
     top = box.y - _BOX_HEIGHT / 2
-    frame = _add(group, "rect", kind, x=x, y=top, width=width, height=_BOX_HEIGHT, rx=7)
-    if colour:
-        frame.set("style", colour)
+    _add(group, "rect", kind, x=x, y=top, width=width, height=_BOX_HEIGHT, rx=7)
     _add(group, "text", "" if kind == "cut" else "strong", name, x=x + _PADDING, y=top + 17)
     _add(group, "text", "note", note, x=x + _PADDING, y=top + 32)
 
 
-def _colour(tree: Tree, node: Node, classes: Sequence[Label] | None, values: list[float]) -> str:
-    """A hue for each class; for numbers, from blue at the lowest leaf to orange at the highest."""
-    if node.value is None:
-        return ""
-    if classes is not None and node.vote is not None:
-        return f"--hue:{(215 + _GOLDEN_ANGLE * classes.index(node.vote)) % 360:.0f};--depth:60%"
-    middle = min(values) / 2 + max(values) / 2 if tree.leaves_hold == "quantities" else 0.0
-    lean = (node.value - middle) / (max(abs(value - middle) for value in values) or 1.0)
-    return f"--hue:{28 if lean > 0 else 215};--depth:{10 + 65 * abs(lean):.0f}%"
+def _tints(tree: Tree, boxes: list[_Box], classes: Sequence[Label] | None) -> dict[int, Tint]:
+    """Each leaf's colour: that of its class, or else of how low or high its value is."""
+    leaves = [box.node for box in boxes if box.node.value is not None]
+    if classes is not None and tree.for_class is None:
+        codes: dict[Label | None, int] = {label: code for code, label in enumerate(classes)}
+        return {leaf.id: class_tint(codes[leaf.vote]) for leaf in leaves}
+    values = {leaf.id: leaf.value or 0.0 for leaf in leaves}
+    low, high = min(values.values(), default=0.0), max(values.values(), default=0.0)
+    middle = low / 2 + high / 2 if classes is None else 0.0
+    reach = max(high - middle, middle - low) or 1.0
+    return {leaf: leaning_tint((value - middle) / reach) for leaf, value in values.items()}
 
 
 def _width(text: str, size: float) -> int:

@@ -67,7 +67,9 @@ def _either(categories: Sequence[str]) -> str:
 
 def number(value: float) -> str:
     """Enough digits to check a step by hand."""
-    return f"{value + 0.0:.{max(4, min(12, len(f'{abs(value):.0f}') + 2))}g}".replace("-", "−")
+    n_whole = len(f"{abs(value):.0f}")
+    digits = max(4, n_whole + 2) if n_whole < 5 else min(n_whole, 12)
+    return f"{value + 0.0:,.{digits}g}".replace("-", "−")
 
 
 def leaf_words(tree: Tree, leaf: Node) -> tuple[str, str]:

@@ -10,7 +10,8 @@ from stumpwise.app.api.services import Injected
 from stumpwise.app.api.submissions import Submission, json_body, submitted
 from stumpwise.app.datasets.store import load_table
 from stumpwise.app.insight import comparison, diagnostics, features, hardest, paths, rounds, trees
-from stumpwise.app.insight.drawing import Theme, draw
+from stumpwise.app.insight.drawing import draw
+from stumpwise.app.insight.palette import Theme
 from stumpwise.app.payloads.diagnostics import (
     Baselines,
     CompareOptions,
