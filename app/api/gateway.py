@@ -15,7 +15,7 @@ from starlette.routing import compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stumpwise.app.api.access import guard_for, is_open
-from stumpwise.app.api.messages import Incoming, Reply
+from stumpwise.app.api.messages import SEND_WHOLE, Incoming, Reply
 from stumpwise.app.api.problems import problem_reply
 from stumpwise.app.api.services import Services
 
@@ -61,6 +61,7 @@ class Gateway:
             await self._app(scope, receive, send)
             return
         started = perf_counter()
+        send_whole = scope.pop(SEND_WHOLE, None)  # It refers to the scope, which would be a cycle.
         incoming = Incoming(scope, receive, dict(scope["headers"]))
         request_id = incoming.headers.get(b"x-request-id")
         if request_id is None or not _REQUEST_ID.fullmatch(request_id):
@@ -96,6 +97,8 @@ class Gateway:
             ]
             if reply.headers:
                 headers += reply.headers
+            if status == 200 and send_whole and send_whole(headers, reply.body):
+                return
             await send({"type": "http.response.start", "status": status, "headers": headers})
             await send({"type": "http.response.body", "body": reply.body})
 

@@ -9,6 +9,8 @@ from starlette.types import Receive, Scope
 
 Headers = list[tuple[bytes, bytes]]
 JSON = b"application/json"
+# Where the server may put `send(headers, body) -> bool`, a quicker way to answer 200.
+SEND_WHOLE = "stumpwise.send_whole"
 
 
 @dataclass(slots=True)
@@ -32,6 +34,7 @@ class Reply:
     media_type: bytes = JSON
     status: int = 200
     headers: Headers | None = None
+    n_rows: int = 0  # how many it predicts
 
     def as_response(self) -> Response:
         response = Response(self.body, self.status, media_type=self.media_type.decode())

@@ -7,6 +7,7 @@ from typing import TypeVar
 from stumpwise.app.api.services import Services
 from stumpwise.app.errors import TooLargeError
 from stumpwise.app.registry.cache import LoadedModel
+from stumpwise.core.threads import available_threads
 
 Result = TypeVar("Result")
 
@@ -29,8 +30,9 @@ def is_light(loaded: LoadedModel, n_rows: int, cell_cost: int) -> bool:
     return n_rows * row_cost <= _LOOP_BUDGET
 
 
-async def in_thread(services: Services, work: Callable[[], Result]) -> Result:
-    return await asyncio.wrap_future(services.batches.submit(work))
+async def in_thread(services: Services, work: Callable[[int], Result]) -> Result:
+    """`work` is told how many threads it may use in turn."""
+    return await asyncio.wrap_future(services.batches.submit(work, available_threads()))
 
 
 def check_size(services: Services, loaded: LoadedModel, n_rows: int) -> None:

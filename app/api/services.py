@@ -9,6 +9,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from stumpwise.app.api.counters import Counters
 from stumpwise.app.api.monitoring import Monitor
 from stumpwise.app.jobs.queue import JobQueue
 from stumpwise.app.registry.cache import ModelCache
@@ -25,13 +26,13 @@ class Services:
     queue: JobQueue
     # Large predictions have threads of their own, so that they never crowd out other routes.
     batches: ThreadPoolExecutor
-    monitor: Monitor = field(default_factory=Monitor)
+    monitor: Monitor
     # Set when the process starts to drain: whatever waits for a job should answer now.
     stopping: threading.Event = field(default_factory=threading.Event)
 
 
 @contextmanager
-def open_services(settings: Settings) -> Iterator[Services]:
+def open_services(settings: Settings, counters: Counters) -> Iterator[Services]:
     with (
         closing(Database(settings.database_url)) as database,
         closing(ModelCache(database, max_bytes=settings.model_cache_bytes)) as models,
@@ -43,6 +44,7 @@ def open_services(settings: Settings) -> Iterator[Services]:
             models=models,
             queue=JobQueue(database),
             batches=batches,
+            monitor=Monitor(counters),
         )
 
 

@@ -39,7 +39,7 @@ _URL_ENCODED = b"application/x-www-form-urlencoded"
 _JSON_LINES = (b"application/x-ndjson", b"application/jsonl", b"application/jsonlines")
 _OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 _FORM = re.compile(rb"\w+=[^&\r\n]*+(&\w+=[^&\r\n]*+)*+")
-_ONE_LINE_OF_CELLS = re.compile(rb"[^\[\x00-\x08\r\n][^\x00-\x08\r\n]*+")
+_ONE_LINE_OF_CELLS = re.compile(rb"[^\[{\x00-\x08\r\n][^\x00-\x08\r\n]*+")
 
 Texts = list[tuple[str, str]]
 

@@ -10,9 +10,11 @@ from types import FrameType
 
 import uvicorn
 
+from stumpwise.app.api.counters import Counters
 from stumpwise.app.api.factory import create_app
 from stumpwise.app.api.services import open_services
 from stumpwise.app.server.kernels import warn_of_compiling
+from stumpwise.app.server.protocol import Protocol
 from stumpwise.app.settings import Settings
 
 # The event loop gives up the GIL at each system call. While a thread reads an upload, it would
@@ -20,19 +22,26 @@ from stumpwise.app.settings import Settings
 _SWITCH_SECONDS = 0.0002
 # Longer than the idle time of common load balancers, so that it is they who close.
 _KEEP_ALIVE_SECONDS = 75
+# A batch makes a container for each row, and they all go with the request without any collecting.
+_NEW_OBJECTS = 20_000
 
 Hook = Callable[[], object]
 
 
 def run_api(
-    settings: Settings, listener: socket.socket, *, on_ready: Hook, on_stop: Hook = lambda: None
+    settings: Settings,
+    listener: socket.socket,
+    counters: Counters,
+    *,
+    on_ready: Hook,
+    on_stop: Hook = lambda: None,
 ) -> None:
     """Serve until SIGTERM or SIGINT, then finish the requests under way and return."""
-    with open_services(settings) as services:
+    with open_services(settings, counters) as services:
         config = uvicorn.Config(
             create_app(services),
             loop="uvloop",
-            http="httptools",
+            http=Protocol,
             ws="none",
             lifespan="off",
             log_config=None,
@@ -44,6 +53,7 @@ def run_api(
         )
         warn_of_compiling()
         sys.setswitchinterval(_SWITCH_SECONDS)
+        gc.set_threshold(_NEW_OBJECTS)
         gc.freeze()  # The collector need never walk the modules again.
         _Server(config, on_ready, (services.stopping.set, on_stop)).run([listener])
 

@@ -1,8 +1,9 @@
-"""The program of `serve`'s children: `training`, or `api` and its socket's descriptor."""
+"""The program of `serve`'s children: a role, a number, and any descriptors that it inherits."""
 
 import socket
 import sys
 
+from stumpwise.app.api.counters import Counters
 from stumpwise.app.logs import configure_logs
 from stumpwise.app.server.kernels import load_prediction_kernels, load_training_kernels
 from stumpwise.app.server.supervisor import Parent
@@ -10,7 +11,7 @@ from stumpwise.app.settings import Settings
 from stumpwise.core.errors import StumpwiseError
 
 
-def main(role: str, descriptor: str = "") -> None:
+def main(role: str, number: int, *descriptors: int) -> None:
     parent = Parent()
     settings = Settings()
     configure_logs(level=settings.log_level, form=settings.log_format)
@@ -25,11 +26,12 @@ def main(role: str, descriptor: str = "") -> None:
 
         parent.wait_for_turn()
         load_prediction_kernels()
-        run_api(settings, socket.socket(fileno=int(descriptor)), on_ready=parent.report_ready)
+        listener, counters = socket.socket(fileno=descriptors[0]), Counters(descriptors[1], number)
+        run_api(settings, listener, counters, on_ready=parent.report_ready)
 
 
 if __name__ == "__main__":
     try:
-        main(*sys.argv[1:])
+        main(sys.argv[1], *map(int, sys.argv[2:]))
     except StumpwiseError as error:
         sys.exit(str(error))

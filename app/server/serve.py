@@ -4,11 +4,10 @@ import logging
 import os
 import signal
 import socket
-import sys
 from contextlib import ExitStack
 from ipaddress import ip_address
-from tempfile import TemporaryDirectory
 
+from stumpwise.app.api.counters import Counters, counter_file
 from stumpwise.app.errors import UnavailableError
 from stumpwise.app.server.supervisor import Child
 from stumpwise.app.settings import Settings
@@ -18,20 +17,22 @@ logger = logging.getLogger(__name__)
 
 
 def serve(settings: Settings, *, host: str, port: int, workers: int, train: bool) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until uvicorn takes the signal over
+    # Until uvicorn takes the signals over there is nothing to finish, and the children follow by
+    # themselves. An exception would not do: numba's compiler can swallow it.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: os._exit(0))
     with ExitStack() as stack:
         listener = stack.enter_context(_bind(host, port, has_keys=settings.has_keys))
-        counts = stack.enter_context(TemporaryDirectory(prefix="stumpwise-metrics-"))
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
+        counts = stack.enter_context(counter_file(workers))
         children: list[Child] = []
         stack.callback(_end, children, settings.drain_seconds + 2)
         trainers = [Child("training")] if train else []
         children += trainers
-        others = [Child("api", descriptors=[listener.fileno()]) for _ in range(workers - 1)]
+        shared = [listener.fileno(), counts.fileno()]
+        others = [Child("api", number, descriptors=shared) for number in range(1, workers)]
         children += others
 
-        # These imports are slow, so the children do theirs meanwhile. prometheus_client also
-        # reads its folder as it is imported.
+        # These imports are slow, so the children do theirs meanwhile.
         from stumpwise.app.server.api import run_api
         from stumpwise.app.server.database import prepare_database
         from stumpwise.app.server.kernels import load_prediction_kernels
@@ -45,6 +46,7 @@ def serve(settings: Settings, *, host: str, port: int, workers: int, train: bool
         run_api(
             settings,
             listener,
+            Counters(counts.fileno(), 0),
             on_ready=lambda: logger.info("Stumpwise is ready at %s", _url(listener)),
             on_stop=lambda: _stop(children),
         )

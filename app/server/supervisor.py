@@ -23,8 +23,9 @@ _ORPHAN_SECONDS = 3.0
 class Child:
     """The parent's side. The process starts at once, and imports while it waits for `begin`."""
 
-    def __init__(self, role: str, *, descriptors: Sequence[int] = ()) -> None:
+    def __init__(self, role: str, number: int = 0, *, descriptors: Sequence[int] = ()) -> None:
         self._role = role
+        self._number = number
         self._descriptors = descriptors
         self._stopping = threading.Event()
         self._ready = threading.Event()
@@ -58,7 +59,7 @@ class Child:
         # -P keeps the working folder, and any `core` or `app` of its own, off the import path.
         command = [sys.executable, "-P", "-m", "stumpwise.app.server.child", self._role]
         return subprocess.Popen(
-            [*command, *map(str, self._descriptors)],
+            [*command, str(self._number), *map(str, self._descriptors)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=self._descriptors,

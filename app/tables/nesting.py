@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from stumpwise.app.errors import TooLargeError
-from stumpwise.core.arrays import Ints
+from stumpwise.core.arrays import Flags, Ints
 
 _PIECE_BYTES = 1 << 18
 _QUICK_TO_COUNT = 4096
@@ -29,9 +29,9 @@ def brackets(text: bytes, max_depth: int) -> Iterator[tuple[Ints, Ints, Ints]]:
         codes = np.frombuffer(piece, np.uint8)
         folded = codes | 0x20  # makes square brackets curly
         found = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
-        quotes = np.flatnonzero(codes == ord('"'))
-        found = found[quotes.searchsorted(found) % 2 == in_string]
-        in_string = (in_string + len(quotes)) % 2
+        n_quotes, quotes_before = _count_before(codes == ord('"'), found)
+        found = found[quotes_before % 2 == in_string]
+        in_string = (in_string + n_quotes) % 2
         if found.size:
             steps = np.where(folded[found] == ord("{"), 1, -1)
             after = depth + steps.cumsum()
@@ -42,3 +42,12 @@ def brackets(text: bytes, max_depth: int) -> Iterator[tuple[Ints, Ints, Ints]]:
                 )
             depth = int(after[-1])
             yield offset + found, after - steps, after
+
+
+def _count_before(flags: Flags, places: Ints) -> tuple[int, Ints]:
+    """How many flags are set, in all and before each place. They are counted 64 at a time."""
+    packed = np.packbits(flags, bitorder="little").tobytes()
+    words = np.frombuffer(packed + bytes(-len(packed) % 8), "<u8")
+    so_far = np.bitwise_count(words).cumsum(dtype=np.int64)
+    later_in_word = np.bitwise_count(words[places >> 6] >> (places & 63).astype(np.uint64))
+    return int(so_far[-1]), so_far[places >> 6] - later_in_word

@@ -24,7 +24,6 @@ from stumpwise.app.prediction import tensors
 from stumpwise.app.prediction.predict import predict
 from stumpwise.app.registry.cache import LoadedModel
 from stumpwise.core.errors import DataError
-from stumpwise.core.threads import available_threads
 
 router = APIRouter(tags=["open inference protocol"])
 
@@ -115,7 +114,7 @@ async def answer_infer(incoming: Incoming, services: Services) -> Reply:
     if len(binary) <= INLINE_BYTES and scheduling.is_light(loaded, n_rows, cell_cost):
         reply = answer(1)
     else:
-        reply = await scheduling.in_thread(services, partial(answer, available_threads()))
+        reply = await scheduling.in_thread(services, answer)
     services.monitor.count_rows(loaded.name, n_rows)
     return reply
 

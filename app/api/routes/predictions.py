@@ -21,7 +21,6 @@ from stumpwise.app.prediction.evaluation import evaluate
 from stumpwise.app.registry.cache import LoadedModel
 from stumpwise.app.tables.scored import MEDIA_TYPES
 from stumpwise.core.errors import OptionError
-from stumpwise.core.threads import available_threads
 
 router = APIRouter(tags=["predictions"])
 
@@ -82,11 +81,14 @@ async def answer_predict(incoming: Incoming, services: Services) -> Reply:
         rows = _plain_rows(submission)
         plain = media_type is None and not options.explain and submission.n_bytes <= INLINE_BYTES
         if plain and rows and is_light(loaded, len(rows), JSON_NUMBER):
-            return _answer(submission, rows, loaded, None, services, 1)
-        work = partial(_answer, submission, rows, loaded, media_type, services, available_threads())
-        return await in_thread(services, work)
+            reply = _answer(submission, rows, loaded, None, services, 1)
+        else:
+            work = partial(_answer, submission, rows, loaded, media_type, services)
+            reply = await in_thread(services, work)
     finally:
         submission.close()
+    services.monitor.count_rows(loaded.name, reply.n_rows)
+    return reply
 
 
 def _answer(
@@ -122,7 +124,7 @@ def _answer(
         charset = "; charset=utf-8" if media_type == "text/csv" else ""
         headers = _file_headers(loaded, prediction.warnings)
         reply = Reply(content, (media_type + charset).encode(), headers=headers)
-    services.monitor.count_rows(loaded.name, len(encoded.X))
+    reply.n_rows = len(encoded.X)
     return reply
 
 
