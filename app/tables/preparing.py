@@ -143,7 +143,7 @@ def labelled(schema: Schema, table: Table, target: str | None = None) -> Labelle
 def _class_codes(schema: Schema, source: Source) -> Floats:
     codes = []
     numbers: list[float] = []
-    if source.is_text and type((schema.classes or [None])[0]) in (int, float):
+    if source.is_text and not any(isinstance(c, bool | str) for c in schema.classes or ()):
         numbers = source.distinct.gather(read_numbers(source, schema.target_decimal).values)
     for position, (cell, key) in enumerate(zip(source.distinct.cells, source.keys, strict=True)):
         if numbers and not math.isnan(numbers[position]) and abs(numbers[position]) < 2**53:
