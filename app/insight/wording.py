@@ -68,7 +68,7 @@ def _either(categories: Sequence[str]) -> str:
 def number(value: float) -> str:
     """Enough digits to check a step by hand."""
     n_whole = len(f"{abs(value):.0f}")
-    digits = max(4, n_whole + 2) if n_whole < 5 else min(n_whole, 12)
+    digits = max(4, n_whole + 2) if n_whole < 5 else n_whole if n_whole < 13 else 6
     return f"{value + 0.0:,.{digits}g}".replace("-", "−")
 
 
