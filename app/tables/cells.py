@@ -30,6 +30,7 @@ _plain = re.compile(
 ).fullmatch
 _whole = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0*)?").fullmatch
 _fraction = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-][0-9]+)?").fullmatch
+_point_fraction = re.compile(r"-?[0-9]+\.[0-9]+").fullmatch
 _dressed = re.compile(
     r"(?P<open>\()?(?P<sign>[+-])?(?:[$€£¥₹] ?)?(?P<inner_sign>-)?"
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9])?)(?P<exponent>[eE][+-]?[0-9]{1,3})?"
@@ -96,6 +97,8 @@ def decimal_shown(text: str) -> DecimalMark | None:
     """The decimal mark that a cell proves, by being a number with one and not with the other."""
     if "." not in text and "," not in text:
         return None
+    if _point_fraction(text):
+        return None if is_ambiguous(text) else "."
     point, comma = _read_with(text.strip(), "."), _read_with(text.strip(), ",")
     if (point is None) == (comma is None):
         return None

@@ -117,14 +117,14 @@ def _spaced_out(head: str, schema: Schema | None) -> bool:
 def _decimal_shown(body: list[Row]) -> DecimalMark | None:
     """The decimal mark that the first rows prove, unless they prove both."""
     texts = islice((cell for row in body for cell in row if "." in cell or "," in cell), 600)
-    marks = Counter(mark for text in texts if (mark := decimal_shown(text)))
+    marks = Counter(islice(filter(None, map(decimal_shown, texts)), 100))
     # A few cells may be something else, such as the version 1.2 among decimal commas.
     return next((mark for mark, count in marks.items() if count > 0.7 * marks.total()), None)
 
 
 def _is_measured(body: list[Row], column: int) -> bool:
     """Whether a column starts with such varied fractions that their spelling cannot matter."""
-    texts = [row[column].strip() for row in body if column < len(row)]
+    texts = [row[column].strip() for row in body[:40] if column < len(row)]
     fractions = {text for text in texts if "." in text and not text.endswith(".0")}
     return len(fractions) > max(3, len(texts) // 2) and not any(map(is_zero_padded, texts))
 

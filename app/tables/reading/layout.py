@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from stumpwise.app.tables import cells, dates
 from stumpwise.app.tables.names import counted, folded, trimmed
@@ -34,15 +35,16 @@ def extent(row: Row) -> int:
 
 
 def find_layout(head: Sequence[Row], options: ReadOptions, schema: Schema | None) -> Layout:
-    used = [position for position, row in enumerate(head) if filled(row)]
+    used = [position for position, row in enumerate(head) if any(map(str.strip, row))]
     if not used:
         raise DataError("The file has no rows.")
     expected = {folded(name) for name in options.columns or (schema.inputs if schema else ())}
-    named = [
+    naming = (
         position
-        for position in used[:_MOST_TITLE_LINES]
+        for position in used[: _MOST_TITLE_LINES if expected else 0]
         if 2 * len(expected.intersection(map(folded, head[position]))) > len(expected)
-    ]
+    )
+    named = list(islice(naming, 1))
     top = named[0] if named and options.header is not False else _first_of_table(head, used)
     first, body = head[top], [head[position] for position in used if position > top]
     has_header = options.header
