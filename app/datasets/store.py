@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from stumpwise.app.datasets.cleanup import drop, job_that_needs
 from stumpwise.app.errors import ConflictError, NotFoundError
-from stumpwise.app.payloads.datasets import MAX_NAME_LENGTH, Dataset
+from stumpwise.app.payloads.datasets import MAX_NAME_LENGTH, Dataset, ProfiledDataset
 from stumpwise.app.payloads.pages import Page
 from stumpwise.app.payloads.profiles import Profile
 from stumpwise.app.storage.blobs import Draft, draft, purge, read_chunks
@@ -23,10 +23,6 @@ from stumpwise.app.tables.table import Table
 
 _PART = "rows"
 _SUMMARY = [datasets.c[field] for field in Dataset.model_fields]
-
-
-class ProfiledDataset(Profile, Dataset):
-    """A dataset, with each column as training would read it, and its first rows."""
 
 
 @dataclass(frozen=True)

@@ -60,12 +60,12 @@ class Attempt:
         if not finish(connection, self._ours, status="succeeded", progress=progress):
             raise NotOursError
 
-    def fail(self, kind: ErrorKind, message: str) -> None:
+    def fail(self, kind: ErrorKind, message: str) -> bool:
+        """Record the failure, and say whether the job was still ours."""
+        failure = {"error_kind": kind, "error": message}
         while True:
-            with suppress(UnavailableError, StorageFullError):
-                with self._database.write() as connection:
-                    finish(connection, self._ours, status="failed", error_kind=kind, error=message)
-                return
+            with suppress(UnavailableError, StorageFullError), self._database.write() as connection:
+                return finish(connection, self._ours, status="failed", **failure)
             time.sleep(RETRY_SECONDS)
 
     @contextmanager

@@ -6,9 +6,14 @@ import psutil
 from pydantic import ByteSize
 
 from stumpwise.app.errors import TooLargeError
+from stumpwise.app.settings import Settings
 
 
-def memory_limit(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+def worker_memory(settings: Settings) -> int:
+    return int(settings.worker_memory or memory_limit(Path("/sys/fs/cgroup")))
+
+
+def memory_limit(cgroup: Path) -> int:
     """The machine's memory, or its container's limit under cgroup v2 or v1."""
     files = (cgroup / "memory.max", cgroup / "memory/memory.limit_in_bytes")
     limits = (file.read_text().strip() for file in files if file.exists())

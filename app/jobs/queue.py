@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 
 from stumpwise.app.storage.changes import announce, listen
-from stumpwise.app.storage.database import Database
+from stumpwise.app.storage.database import Database, postgres_arguments
 
 _APPLICATION = "stumpwise"
 # Fixed, so that jobs which one release queued are run by the next.
@@ -56,6 +56,7 @@ class Consumer:
         self._database = database
         self._worker_id = worker_id
         self._stopped = threading.Event()
+        connect_args = {} if database.is_sqlite else postgres_arguments(database.url)
         _quieten_dbos()
         DBOS(
             config={
@@ -64,10 +65,11 @@ class Consumer:
                 "executor_id": worker_id,
                 "system_database_url": database.url.render_as_string(hide_password=False),
                 "sys_db_pool_size": 5,
+                "db_engine_kwargs": {"connect_args": connect_args},
                 "serializer": DBOSPortableJSONSerializer(),
                 "enable_otlp": False,
                 "run_migrations": False,
-                "log_level": "WARNING",
+                "log_level": "ERROR",
             }
         )
 
@@ -128,8 +130,8 @@ def _client(database: Database) -> DBOSClient:
 
 
 def _quieten_dbos() -> None:
-    """Its warnings go to the service's log. Finding a handler, it adds none of its own."""
+    """In an outage it warns at every retry. Finding a handler, it adds none of its own."""
     logger = logging.getLogger("dbos")
-    logger.setLevel(logging.WARNING)
+    logger.setLevel(logging.ERROR)
     if not logger.handlers:
         logger.addHandler(logging.NullHandler())

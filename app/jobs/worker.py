@@ -18,26 +18,28 @@ from stumpwise.app.jobs.attempts import (
     release_orphans,
 )
 from stumpwise.app.jobs.heartbeats import LIVE_WORKERS, beat, sign_off
-from stumpwise.app.jobs.memory import memory_limit
+from stumpwise.app.jobs.memory import worker_memory
 from stumpwise.app.jobs.queue import Consumer
 from stumpwise.app.payloads.jobs import ErrorKind
 from stumpwise.app.settings import Settings
 from stumpwise.app.storage.blobs import purge
 from stumpwise.app.storage.database import Database
 from stumpwise.app.storage.ids import new_id
-from stumpwise.app.training.running import run_job
 from stumpwise.core.errors import DataError, OptionError
 
 logger = logging.getLogger(__name__)
+
+# It must end in `Attempt.succeed` or raise.
+RunJob = Callable[[Database, Attempt, Settings], None]
 
 _BEATS_PER_LEASE = 5
 _TIDY_SECONDS = 60
 _HAND_BACK_SECONDS = 8
 
 
-def run_worker(settings: Settings, *, on_ready: Callable[[], object]) -> NoReturn:
+def run_worker(settings: Settings, run_job: RunJob, *, on_ready: Callable[[], object]) -> NoReturn:
     """Train until SIGTERM or SIGINT, then hand the running job back and end the process."""
-    worker = Worker(settings)
+    worker = Worker(settings, run_job)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, worker.ask_to_stop)
     worker.run(on_ready)
@@ -47,10 +49,11 @@ def run_worker(settings: Settings, *, on_ready: Callable[[], object]) -> NoRetur
 
 
 class Worker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, run_job: RunJob) -> None:
         self._id = new_id()
         self._settings = settings
-        self._memory_bytes = int(settings.worker_memory or memory_limit())
+        self._run_job = run_job
+        self._memory_bytes = worker_memory(settings)
         self._beat_seconds = settings.worker_lease_seconds / _BEATS_PER_LEASE
         self._database = Database(settings.database_url)
         self._consumer = Consumer(self._database, self._id, self._see_through)
@@ -102,27 +105,20 @@ class Worker:
         logger.info("A job started", extra=about)
         try:
             with attempt.reporting():
-                run_job(
-                    self._database,
-                    attempt,
-                    n_threads=self._settings.training_threads,
-                    memory_bytes=self._memory_bytes,
-                )
-        except NotOursError:
-            logger.info("A job was cancelled or handed on", extra=about)
+                self._run_job(self._database, attempt, self._settings)
         except Exception as error:
             kind, message = _diagnose(error)
-            # The message can quote a cell, so it stays out of the log.
-            level = logging.INFO if kind == "data" else logging.ERROR
-            logger.log(
-                level, "A job failed", extra=about | {"kind": kind}, exc_info=kind == "internal"
-            )
-            attempt.fail(kind, message)
-        else:
-            logger.info("A job succeeded", extra=about)
-            return True
-        purge(self._database)
-        return False
+            if isinstance(error, NotOursError) or not attempt.fail(kind, message):
+                logger.info("A job was cancelled or handed on", extra=about)
+            else:
+                # The message can quote a cell, so it stays out of the log.
+                level = logging.INFO if kind == "data" else logging.ERROR
+                unexpected = kind == "internal"
+                logger.log(level, "A job failed", extra=about | {"kind": kind}, exc_info=unexpected)
+            purge(self._database)
+            return False
+        logger.info("A job succeeded", extra=about)
+        return True
 
     def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
         failing = False

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from stumpwise.app.payloads.profiles import Profile
 from stumpwise.app.payloads.reading import ReadingOptions
 
 MAX_NAME_LENGTH = 200
@@ -27,3 +28,7 @@ class Dataset(BaseModel):
         description="It came with a training request, and goes with the last model trained on it."
     )
     created_at: datetime
+
+
+class ProfiledDataset(Profile, Dataset):
+    """A dataset, with each column as training would read it, and its first rows."""

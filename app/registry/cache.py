@@ -6,6 +6,7 @@ be reached, references keep the meaning that they last had.
 
 import asyncio
 import logging
+import math
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -109,7 +110,7 @@ class ModelCache:
                 if not self._lock.wait_for(
                     lambda: self._trusted_until >= asked_at, _PATIENCE_SECONDS
                 ):
-                    self._trusted_until, self._reachable = float("inf"), False
+                    self._trusted_until, self._reachable = math.inf, False
                     self._lock.notify_all()
             loaded = self._by_ref.get(ref)
         if loaded is None and not self._reachable:
@@ -176,11 +177,15 @@ class ModelCache:
             except Exception as error:
                 reachable = False
                 if self._reachable:
-                    logger.warning("Answering from memory until the database is back: %s", error)
+                    unexpected = not isinstance(error, UnavailableError)
+                    logger.warning("Predicting from memory alone", exc_info=unexpected)
+            # While attempts fail slowly, they follow one another and no request waits for them.
+            timed_out = not reachable and monotonic() - asked_at > _PATIENCE_SECONDS / 2
             with self._lock:
-                self._trusted_until, self._reachable = asked_at + LEASE_SECONDS, reachable
+                self._trusted_until = math.inf if timed_out else asked_at + LEASE_SECONDS
+                self._reachable = reachable
                 self._lock.notify_all()
-            self._wanted.wait(_IDLE_RENEWAL_SECONDS)
+            self._wanted.wait(0 if timed_out else _IDLE_RENEWAL_SECONDS)
 
     def _follow_changes(self) -> None:
         with self._database.read() as connection:

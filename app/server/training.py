@@ -10,6 +10,7 @@ import psutil
 from stumpwise.app.jobs.worker import run_worker
 from stumpwise.app.server.kernels import warn_of_compiling
 from stumpwise.app.settings import Settings
+from stumpwise.app.training.running import run_job
 
 _NICENESS = 10
 
@@ -17,7 +18,7 @@ _NICENESS = 10
 def run_training(settings: Settings, *, on_ready: Callable[[], object]) -> None:
     _lower_priority()
     warn_of_compiling()
-    run_worker(settings, on_ready=on_ready)
+    run_worker(settings, run_job, on_ready=on_ready)
 
 
 def _lower_priority() -> None:

@@ -1,7 +1,9 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
@@ -14,14 +16,20 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from stumpwise.app.errors import StorageFullError, UnavailableError
 from stumpwise.app.storage.tables import VERSION_TABLE
 from stumpwise.app.storage.urls import describe_url, parse_url
+from stumpwise.core.errors import StumpwiseError
+
+logger = logging.getLogger(__name__)
 
 Row = sa.Row[*tuple[Any, ...]]
 Select = sa.Select[*tuple[Any, ...]]
 
 _LOCK_SECONDS = 30
+_LOG_SECONDS = 30
+_UNAVAILABLE = "The database cannot be reached. Try again in a few seconds."
 
-# Without these, a server that vanishes from the network holds its callers for many minutes.
-POSTGRES_TIMEOUTS = {
+# Without the timeouts, a server that vanishes from the network holds its callers for many minutes.
+_POSTGRES_DEFAULTS = {
+    "application_name": "stumpwise",
     "connect_timeout": 3,
     "keepalives_idle": 5,
     "keepalives_interval": 2,
@@ -56,11 +64,12 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
         self._writer = threading.Lock()
+        self._quiet_until = 0.0
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """A connection on which each statement sees all that was committed before it."""
-        with _translated_errors(), self.engine.connect() as connection:
+        with self._translated_errors(), self.engine.connect() as connection:
             if not self.is_sqlite:
                 connection.execution_options(isolation_level="AUTOCOMMIT")
             yield connection
@@ -94,15 +103,33 @@ class Database:
     def _transaction(self, *, exclusive: bool) -> Iterator[sa.Connection]:
         if self.is_sqlite:
             # SQLite's own waiting is by sleeps; this process's threads can do better.
-            with self._writer, _translated_errors(), self.engine.begin() as connection:
+            with self._writer, self._translated_errors(), self.engine.begin() as connection:
                 connection.exec_driver_sql(f"PRAGMA synchronous = {2 if exclusive else 1}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield connection
         else:
-            with _translated_errors(), self.engine.begin() as connection:
+            with self._translated_errors(), self.engine.begin() as connection:
                 if exclusive:
                     connection.exec_driver_sql(_TAKE_POSTGRES_LOCK)
                 yield connection
+
+    @contextmanager
+    def _translated_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except PoolTimeoutError as error:
+            raise UnavailableError(_UNAVAILABLE) from error
+        except DBAPIError as error:
+            if (translated := _translate(error)) is None:
+                raise
+            if time.monotonic() >= self._quiet_until:
+                self._quiet_until = time.monotonic() + _LOG_SECONDS
+                logger.warning("The database failed: %s", str(error.orig).partition("\n")[0])
+            raise translated from error
+
+
+def postgres_arguments(url: sa.URL) -> dict[str, object]:
+    return {name: value for name, value in _POSTGRES_DEFAULTS.items() if name not in url.query}
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
@@ -122,13 +149,12 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
 
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
-    defaults = POSTGRES_TIMEOUTS | {"application_name": "stumpwise"}
     engine = sa.create_engine(
         url,
         hide_parameters=True,
         pool_pre_ping=True,
         pool_timeout=10,
-        connect_args={name: value for name, value in defaults.items() if name not in url.query},
+        connect_args=postgres_arguments(url),
     )
 
     @sa.event.listens_for(engine, "before_cursor_execute", named=True)
@@ -140,20 +166,13 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
     return engine
 
 
-@contextmanager
-def _translated_errors() -> Iterator[None]:
-    unavailable = "The database cannot be reached. Try again in a few seconds."
-    try:
-        yield
-    except PoolTimeoutError as error:
-        raise UnavailableError(unavailable) from error
-    except DBAPIError as error:
-        code = getattr(error.orig, "sqlite_errorcode", getattr(error.orig, "sqlstate", None))
-        if code in _SQLITE_NO_ROOM or code == _POSTGRES_DISK_FULL:
-            raise StorageFullError(
-                "The database's disk is full, so nothing was stored. "
-                "Free some space, or delete datasets and models, and try again."
-            ) from error
-        if isinstance(error, OperationalError | InterfaceError) or code in _POSTGRES_CANNOT_WRITE:
-            raise UnavailableError(unavailable) from error
-        raise
+def _translate(error: DBAPIError) -> StumpwiseError | None:
+    code = getattr(error.orig, "sqlite_errorcode", getattr(error.orig, "sqlstate", None))
+    if code in _SQLITE_NO_ROOM or code == _POSTGRES_DISK_FULL:
+        return StorageFullError(
+            "The database's disk is full, so nothing was stored. "
+            "Free some space, or delete datasets and models, and try again."
+        )
+    if isinstance(error, OperationalError | InterfaceError) or code in _POSTGRES_CANNOT_WRITE:
+        return UnavailableError(_UNAVAILABLE)
+    return None

@@ -9,10 +9,11 @@ from stumpwise.app.exchange.model_file import History, ModelBundle
 from stumpwise.app.insight.baselines import measure_baselines
 from stumpwise.app.insight.evidence import collect
 from stumpwise.app.jobs.attempts import REPORT_SECONDS, Attempt
-from stumpwise.app.jobs.memory import require_memory
+from stumpwise.app.jobs.memory import require_memory, worker_memory
 from stumpwise.app.payloads.jobs import LearningCurve, Progress
 from stumpwise.app.registry.cards import describe_model
 from stumpwise.app.registry.publishing import Origin, publish
+from stumpwise.app.settings import Settings
 from stumpwise.app.storage.database import Database
 from stumpwise.app.tables.preparing import labelled
 from stumpwise.app.training.recipes import Recipe
@@ -24,15 +25,15 @@ _CURVE_SHARE = 0.03
 _CURVE_POINTS = 200
 
 
-def run_job(
-    database: Database, attempt: Attempt, *, n_threads: int | None, memory_bytes: int
-) -> None:
+def run_job(database: Database, attempt: Attempt, settings: Settings) -> None:
     started = monotonic()
     recipe = Recipe.model_validate(attempt.recipe)
-    require_memory(recipe.memory_bytes, memory_bytes)
+    require_memory(recipe.memory_bytes, worker_memory(settings))
+    n_threads = settings.training_threads
     schema, test_id = recipe.table, attempt.test_dataset_id
     table = attempt.patiently(lambda: load_table(database, attempt.dataset_id))
     rows = labelled(schema, table.with_options(recipe.reading))
+    del table
     tested = None
     if test_id is not None:
         tested = labelled(schema, attempt.patiently(lambda: load_table(database, test_id)))

@@ -191,7 +191,8 @@ def _plan(request: TrainOptions, table: Table, test: Table | None, limits: Limit
         options=options,
         test_fraction=request.test_fraction,
         baselines=request.baselines,
-        memory_bytes=held_bytes + memory_needed(*data.X.shape, data.n_classes, options),
+        memory_bytes=held_bytes
+        + memory_needed(len(data), data.X.shape[1], data.n_classes, options),
         ignored=[IgnoredColumn(name=each.name, reason=each.reason) for each in prepared.ignored],
         warnings=warnings,
     )

@@ -10,8 +10,7 @@ from stumpwise.app.api.problems import problems
 from stumpwise.app.api.services import Injected
 from stumpwise.app.api.submissions import Submission, submitted
 from stumpwise.app.datasets import store
-from stumpwise.app.datasets.store import ProfiledDataset
-from stumpwise.app.payloads.datasets import Dataset, DatasetOptions
+from stumpwise.app.payloads.datasets import Dataset, DatasetOptions, ProfiledDataset
 from stumpwise.app.payloads.pages import Page
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
