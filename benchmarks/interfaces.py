@@ -62,7 +62,11 @@ def model_files() -> Iterator[Result]:
     """From a file to a first prediction, which is when a model is ready."""
     X, y = synthetic(30_000, N_FEATURES)
     for depth, rounds in ((3, ROUNDS), (12, 100)):
-        ours, light, extreme = (model.fit(X, y) for model in _classifiers(depth, rounds).values())
+        ours, light, extreme = _classifiers(depth, rounds).values()
+        ours.fit(X, y)
+        # Leaves as small as ours, so that the models are of much the same size.
+        light.set_params(min_child_samples=1).fit(X, y)
+        extreme.set_params(min_child_weight=0, reg_lambda=0, learning_rate=0.1).fit(X, y)
         with TemporaryDirectory() as folder:
             paths = [f"{folder}/model.{ending}" for ending in ("stumpwise", "txt", "ubj")]
             ours.model_.save(paths[0])

@@ -7,11 +7,12 @@ used here. It does open everything that `write_arrays` writes.
 import io
 import math
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,16 +24,22 @@ MAX_INFLATION = 50
 MAX_INFLATED_BYTES = 2**30
 _ALWAYS_ALLOWED_BYTES = 2**20
 _MAX_MEMBERS = 64
-_CHUNK_BYTES = 2**18  # stays in the cache between the checksum and the copy
 
-_NPY_MAGIC = b"\x93NUMPY\x01\x00"
 _NPY_HEADER = re.compile(
-    rb"\{'descr': '(?P<dtype>[<|][a-z]\d)', 'fortran_order': False, "
+    rb"(?s)\x93NUMPY\x01\x00..\{'descr': '(?P<dtype>[<|][a-z]\d)', 'fortran_order': False, "
     rb"'shape': \((?P<shape>\d{1,10},|\d{1,10}, \d{1,10})\), \} *\n"
 )
+_LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the two fields that follow it
 _ZIP_END = b"PK\x05\x06"
 # What zipfile raises on damaged offsets, names, flags and streams.
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError)
+_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
 
 
 def write_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
@@ -62,34 +69,44 @@ class Archive:
         directory_bytes = int.from_bytes(end[12:16], "little")
         if not end.startswith(_ZIP_END) or directory_bytes > _MAX_MEMBERS * 128:
             raise damaged("it is cut short, or its directory is not that of a model")
-        with _zip_errors_as_damage():
-            self._zip = zipfile.ZipFile(io.BytesIO(data))
-        members = self._zip.infolist()
+        with _errors_as_damage(), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = archive.infolist()
         if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
             raise damaged("it is compressed by a method other than deflate")
         inflated = min(MAX_INFLATION * len(data), MAX_INFLATED_BYTES)
         allowed = max(len(data), inflated, _ALWAYS_ALLOWED_BYTES)
         if sum(member.file_size for member in members) > allowed:
             raise damaged(f"its {len(data):,} bytes claim to unpack to more than {allowed:,}")
+        self._data = memoryview(data)
+        self._members = {member.filename: member for member in members}
 
     def read(self, name: str, dtype: str, n_dimensions: int = 1) -> NDArray[Any]:
-        """A new, writable array: kernels are compiled for those alone."""
-        if f"{name}.npy" not in self._zip.namelist():
+        """A new array, aligned and writable: kernels are compiled for those alone."""
+        content = self._content(name)
+        header = _NPY_HEADER.match(content)
+        shape = [int(size) for size in header["shape"].split(b",") if size] if header else []
+        if not header or header["dtype"].decode() != dtype or len(shape) != n_dimensions:
+            raise damaged(f"{name} is not a {n_dimensions}-D array of {np.dtype(dtype)}")
+        cells = content[header.end() :]
+        if math.prod(shape) * np.dtype(dtype).itemsize != len(cells):
+            raise damaged(f"the shape of {name} does not match its size")
+        return np.frombuffer(cells, np.uint8).copy().view(dtype).reshape(shape)
+
+    def _content(self, name: str) -> memoryview:
+        """Reading through zipfile would copy every byte twice more."""
+        member = self._members.get(f"{name}.npy")
+        if member is None:
             raise damaged(f"it has no array named {name}")
-        member = self._zip.getinfo(f"{name}.npy")
-        with _zip_errors_as_damage(), self._zip.open(member) as stream:
-            shape = _read_shape(stream, dtype)
-            if shape is None or len(shape) != n_dimensions:
-                raise damaged(f"{name} is not a {n_dimensions}-D array of {np.dtype(dtype)}")
-            if math.prod(shape) * np.dtype(dtype).itemsize != member.file_size - stream.tell():
-                raise damaged(f"the shape of {name} does not match its size")
-            array = np.empty(shape, dtype)
-            # zipfile verifies the checksum as it reads the last byte.
-            flat = array.reshape(-1).view(np.uint8)
-            for start in range(0, len(flat), _CHUNK_BYTES):
-                chunk = flat[start : start + _CHUNK_BYTES].data
-                chunk[:] = stream.read(len(chunk))
-        return array
+        with _errors_as_damage():
+            lengths = _LOCAL_HEADER.unpack_from(self._data, member.header_offset)
+            start = member.header_offset + _LOCAL_HEADER.size + sum(lengths)
+            content = self._data[start : start + member.compress_size]
+            if member.compress_type == zipfile.ZIP_DEFLATED:
+                inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+                content = memoryview(inflater.decompress(content, member.file_size + 1))
+        if len(content) != member.file_size or zlib.crc32(content) != member.CRC:
+            raise damaged(f"{name} does not match its checksum")
+        return content
 
 
 def damaged(reason: str) -> DamagedModelError:
@@ -98,20 +115,9 @@ def damaged(reason: str) -> DamagedModelError:
     )
 
 
-def _read_shape(stream: IO[bytes], dtype: str) -> tuple[int, ...] | None:
-    if stream.read(len(_NPY_MAGIC)) != _NPY_MAGIC:
-        return None
-    header = _NPY_HEADER.fullmatch(stream.read(int.from_bytes(stream.read(2), "little")))
-    if header is None or header["dtype"].decode() != dtype:
-        return None
-    return tuple(int(size) for size in header["shape"].split(b",") if size)
-
-
 @contextmanager
-def _zip_errors_as_damage() -> Iterator[None]:
+def _errors_as_damage() -> Iterator[None]:
     try:
         yield
-    except DamagedModelError:
-        raise
     except _ZIP_ERRORS as error:
-        raise damaged("its bytes fail the archive's own checks") from error
+        raise damaged("its archive cannot be read") from error

@@ -19,6 +19,7 @@ from stumpwise.app.tables.reading.rows import (
     table_from_rows,
 )
 from stumpwise.app.tables.table import Notation, Table
+from stumpwise.core.arrays import Ints
 from stumpwise.core.errors import DataError
 
 
@@ -91,7 +92,17 @@ def column_of(name: str, values: Any) -> pl.Series:
         # This gives UTC where there is a time zone.
         return plain_column(pl.Series(values.to_numpy(f"{kind}8[us]")))
     if kind in "biuf" and isinstance(values.dtype, np.dtype):
-        numbers = values.to_numpy()
-        return plain_column(pl.Series(numbers.astype(float) if kind == "f" else numbers))
-    cells = np.where(values.isna(), None, values.astype(object).to_numpy())
-    return series_of(name, cells)
+        numbers = np.asarray(values.array)
+        if kind == "f":
+            return pl.Series(numbers.astype(float, copy=False))
+        return plain_column(pl.Series(numbers))
+    if values.dtype.name == "category":
+        return _gathered(name, values.array.codes, values.array.categories)
+    if values.dtype.name in ("str", "string"):
+        return _gathered(name, *values.array.factorize())
+    return series_of(name, np.where(values.isna(), None, values.to_numpy(object)))
+
+
+def _gathered(name: str, codes: Ints, distinct: Any) -> pl.Series:
+    """Only the distinct cells pass through Python. The code -1, a gap, picks the last."""
+    return series_of(name, [*distinct.tolist(), None]).gather(codes.astype(np.int64))
