@@ -14,27 +14,23 @@ _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
 class Body:
-    __slots__ = ("_advice", "_declared", "_inflater", "_limit", "_receive", "_sending", "_size")
-
     def __init__(self, incoming: Incoming, limit: int, advice: str) -> None:
         self._receive = incoming.receive
         self._sending = True
         self._size = 0
+        self.has_more = True
         self._declared = int(incoming.headers.get(b"content-length", 0))
-        encoding = incoming.headers.get(b"content-encoding", b"identity").lower()
-        if encoding not in (b"identity", b"gzip", b"deflate"):
-            raise DataError("Content-Encoding must be gzip or deflate, or be left out.")
-        self._inflater = None if encoding == b"identity" else zlib.decompressobj(_GZIP_OR_ZLIB)
+        self._inflater = None
+        if (encoding := incoming.headers.get(b"content-encoding")) and encoding != b"identity":
+            if encoding.lower() not in (b"gzip", b"deflate"):
+                raise DataError("Content-Encoding must be gzip or deflate, or be left out.")
+            self._inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
         self.limit_to(limit, advice)
 
     def limit_to(self, limit: int, advice: str) -> None:
         self._limit, self._advice = limit, advice
         if self._declared > limit or self._size > limit:
             raise TooLargeError(f"The request is over the limit of {limit:,} bytes. {advice}")
-
-    @property
-    def has_more(self) -> bool:
-        return self._sending or (self._inflater is not None and not self._inflater.eof)
 
     async def read(self, at_least: float = CHUNK_BYTES) -> bytes:
         """The next `at_least` bytes or somewhat more, or all that is left."""
@@ -48,8 +44,10 @@ class Body:
                 if message["type"] != "http.request":
                     raise ClientDisconnect
                 chunk, self._sending = message.get("body", b""), message.get("more_body", False)
+            self.has_more = self._sending
             if self._inflater:
                 chunk = self._inflate(chunk)
+                self.has_more |= not self._inflater.eof
             chunks.append(chunk)
             self._size += len(chunk)
             if self._size > self._limit:

@@ -98,6 +98,9 @@ def _complete_operation(path: str, operation: Json, schemas: Json) -> None:
             is_text = parameter["schema"].get("type") == "string"
             parameter.setdefault("example", str(example) if is_text else example)
     for status, response in operation["responses"].items():
+        if "text/event-stream" in response.get("content", ()):
+            # FastAPI describes events with a keyword that OpenAPI 3.1 does not have.
+            response["content"]["text/event-stream"] = {"schema": {"type": "string"}}
         if path.startswith("/v2") and status >= "400":
             error = {"$ref": _SCHEMAS + "InferenceError"}
             response["content"] = {"application/json": {"schema": error}}

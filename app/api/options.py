@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, lru_cache
+from typing import Any, TypeVar, cast
 
 import orjson
 from pydantic import BaseModel, ValidationError
@@ -19,6 +19,7 @@ _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", list: "array", 
 _BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _MAX_ERRORS = 5
 _MAX_NAME = 60
+_REMEMBERED_BYTES = 1024
 
 
 def read_options(
@@ -26,9 +27,29 @@ def read_options(
     values: dict[str, Any],
     texts: Sequence[tuple[str, str]] = (),
     *,
-    other_names: Iterable[str] = (),
+    other_names: tuple[str, ...] = (),
 ) -> Options:
-    """Validate JSON `values` and `texts` together. `other_names` are also worth suggesting."""
+    """Validate JSON `values` and `texts` together. `other_names` are also worth suggesting.
+
+    Requests may share the result, so it must not be changed.
+    """
+    if not texts and len(text := orjson.dumps(values)) <= _REMEMBERED_BYTES:
+        return cast(Options, _remembered(kind, text, other_names))
+    return _read(kind, values, texts, other_names)
+
+
+@lru_cache(maxsize=256)
+def _remembered(kind: type[BaseModel], text: bytes, other_names: tuple[str, ...]) -> BaseModel:
+    """A client sends the same few options again and again."""
+    return _read(kind, orjson.loads(text), (), other_names)
+
+
+def _read(
+    kind: type[Options],
+    values: dict[str, Any],
+    texts: Sequence[tuple[str, str]],
+    other_names: tuple[str, ...],
+) -> Options:
     fields = field_schemas(kind)
     if texts or not values.keys() <= fields.keys():
         _refuse_unknown([*values, *dict(texts)], list(fields), list(other_names))

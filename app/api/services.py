@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 from stumpwise.app.api.counters import Counters
 from stumpwise.app.api.monitoring import Monitor
 from stumpwise.app.jobs.queue import JobQueue
+from stumpwise.app.prediction.gathering import Gatherer
 from stumpwise.app.registry.cache import ModelCache
 from stumpwise.app.settings import Settings
 from stumpwise.app.storage.database import Database
@@ -26,6 +27,7 @@ class Services:
     queue: JobQueue
     # Large predictions have threads of their own, so that they never crowd out other routes.
     batches: ThreadPoolExecutor
+    gatherer: Gatherer = field(default_factory=Gatherer)
     monitor: Monitor
     # Set when the process starts to drain: whatever waits for a job should answer now.
     stopping: threading.Event = field(default_factory=threading.Event)

@@ -60,12 +60,11 @@ def as_file(
 
 
 def long_list(items: list[Any] | NDArray[Any], width: int = 1) -> Any:
-    """`items`, each of `width` values, in a form that orjson writes without a long pause."""
-    if not isinstance(items, list):
-        items, width = np.ascontiguousarray(items), items.size // len(items)
-    if len(items) * width <= _PIECE:
+    """A C-ordered array, or items of `width` values, as orjson writes them without a long pause."""
+    n_values = len(items) * width if isinstance(items, list) else items.size
+    if n_values <= _PIECE:
         return items
-    step = max(1, _PIECE // width)
+    step = max(1, _PIECE * len(items) // n_values)
     pieces = (
         orjson.dumps(items[start : start + step], option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
         for start in range(0, len(items), step)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from stumpwise.app.insight.explanations import explain as explain_rows
 from stumpwise.app.payloads.explanations import Explanation
 from stumpwise.app.tables.encoding import Encoded
@@ -40,7 +42,17 @@ def predict(
         predictor = _first(rounds, predictor)
     X, warnings = encoded
     explanations = explain_rows(schema=schema, predictor=predictor, X=X) if explain else None
-    outputs = predictor.outputs(X, n_threads)
+    outputs = np.ascontiguousarray(predictor.outputs(X, n_threads))
+    return prediction_of(schema, outputs, warnings, explanations)
+
+
+def prediction_of(
+    schema: Schema,
+    outputs: Floats,
+    warnings: list[str],
+    explanations: list[Explanation] | None = None,
+) -> Prediction:
+    """From a predictor's outputs, in C order."""
     if schema.classes is None:
         return Prediction(schema, outputs, None, explanations, warnings)
     return Prediction(schema, outputs.argmax(1), outputs, explanations, warnings)

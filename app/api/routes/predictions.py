@@ -15,6 +15,7 @@ from stumpwise.app.api.submissions import Submission, read_submission, submitted
 from stumpwise.app.datasets.store import load_table
 from stumpwise.app.payloads.metrics import Evaluation
 from stumpwise.app.payloads.predictions import EvaluateOptions, Predictions, PredictOptions
+from stumpwise.app.prediction import gathering
 from stumpwise.app.prediction import predict as predicting
 from stumpwise.app.prediction.answers import as_file, as_json
 from stumpwise.app.prediction.evaluation import evaluate
@@ -81,7 +82,10 @@ async def answer_predict(incoming: Incoming, services: Services) -> Reply:
         rows = _plain_rows(submission)
         plain = media_type is None and not options.explain and submission.n_bytes <= INLINE_BYTES
         if plain and rows and is_light(loaded, len(rows), JSON_NUMBER):
-            reply = _answer(submission, rows, loaded, None, services, 1)
+            if len(rows) <= gathering.MAX_ROWS and options.rounds is None:
+                reply = await _answer_with_others(rows, options.columns, loaded, services)
+            else:
+                reply = _answer(submission, rows, loaded, None, services, 1)
         else:
             work = partial(_answer, submission, rows, loaded, media_type, services)
             reply = await in_thread(services, work)
@@ -89,6 +93,16 @@ async def answer_predict(incoming: Incoming, services: Services) -> Reply:
         submission.close()
     services.monitor.count_rows(loaded.name, reply.n_rows)
     return reply
+
+
+async def _answer_with_others(
+    rows: list[object], columns: list[str] | None, loaded: LoadedModel, services: Services
+) -> Reply:
+    check_size(services, loaded, len(rows))
+    X, warnings = loaded.encoder.rows(rows, columns)
+    outputs = await services.gatherer.outputs(loaded.predictor, X)
+    prediction = predicting.prediction_of(loaded.schema, outputs, warnings)
+    return Reply(as_json(prediction, name=loaded.name, version=loaded.version), n_rows=len(X))
 
 
 def _answer(
