@@ -12,7 +12,10 @@ from stumpwise.app.payloads.problems import Problem
 
 Json = dict[str, Any]
 
-EXAMPLE_MODEL = "climbers"  # the model that the example of /train makes
+# The model that the example of /train makes, and a row for it.
+EXAMPLE_MODEL = "climbers"
+EXAMPLE_ROW = {"age": 40, "likes_height": True}
+EXAMPLE_LABELLED_ROW = EXAMPLE_ROW | {"summit": "yes"}
 
 _PATH_EXAMPLES = {
     "ref": EXAMPLE_MODEL,

@@ -4,7 +4,13 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from stumpwise.app.api.openapi import json_request, request_body
+from stumpwise.app.api.openapi import (
+    EXAMPLE_LABELLED_ROW,
+    EXAMPLE_MODEL,
+    EXAMPLE_ROW,
+    json_request,
+    request_body,
+)
 from stumpwise.app.api.paging import Paged
 from stumpwise.app.api.services import Injected
 from stumpwise.app.api.submissions import Submission, json_body, submitted
@@ -29,15 +35,6 @@ router = APIRouter(prefix="/models/{ref}", tags=["insight"])
 
 _SVG = "image/svg+xml"
 _TEXT = {"schema": {"type": "string"}}
-_PENGUIN = {
-    "island": "Dream",
-    "bill_length_mm": 49.5,
-    "bill_depth_mm": 19.0,
-    "flipper_length_mm": 200,
-    "body_mass_g": 3800,
-    "sex": "male",
-    "year": 2008,
-}
 
 
 async def _loaded(services: Injected, ref: str) -> LoadedModel:
@@ -93,7 +90,7 @@ def read_tree(
     return found
 
 
-@router.post("/paths", openapi_extra=json_request(PathsRequest, example={"row": _PENGUIN}))
+@router.post("/paths", openapi_extra=json_request(PathsRequest, example={"row": EXAMPLE_ROW}))
 def follow_row(
     loaded: Loaded, request: Annotated[PathsRequest, Depends(json_body(PathsRequest))]
 ) -> Paths:
@@ -139,7 +136,7 @@ def read_baselines(services: Injected, loaded: Loaded) -> Baselines:
     "/compare",
     openapi_extra=request_body(
         CompareOptions,
-        example={"other": "penguins:1", "rows": [_PENGUIN | {"species": "Chinstrap"}]},
+        example={"other": f"{EXAMPLE_MODEL}:1", "rows": [EXAMPLE_LABELLED_ROW]},
     ),
 )
 def compare_models(

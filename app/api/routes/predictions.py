@@ -8,7 +8,13 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from stumpwise.app.api.documents import INLINE_BYTES
 from stumpwise.app.api.messages import Incoming, Reply
-from stumpwise.app.api.openapi import EXAMPLE_MODEL, FILE, request_body
+from stumpwise.app.api.openapi import (
+    EXAMPLE_LABELLED_ROW,
+    EXAMPLE_MODEL,
+    EXAMPLE_ROW,
+    FILE,
+    request_body,
+)
 from stumpwise.app.api.scheduling import JSON_NUMBER, check_size, in_thread, is_light
 from stumpwise.app.api.services import Injected, Services
 from stumpwise.app.api.submissions import Submission, read_submission, submitted
@@ -25,8 +31,6 @@ from stumpwise.core.errors import OptionError
 
 router = APIRouter(tags=["predictions"])
 
-# For the model that the example of /train makes.
-_ROW = {"age": 40, "likes_height": True}
 _FILE_TYPES = ("text/csv", "application/x-ndjson", "application/vnd.apache.parquet")
 _MAX_HEADER_BYTES = 3000
 
@@ -36,7 +40,7 @@ _MAX_HEADER_BYTES = 3000
     response_model=Predictions,
     responses={200: {"content": {media_type: {"schema": FILE} for media_type in _FILE_TYPES}}},
     openapi_extra=request_body(
-        PredictOptions, example={"model": EXAMPLE_MODEL, "rows": [_ROW]}, arrays=False
+        PredictOptions, example={"model": EXAMPLE_MODEL, "rows": [EXAMPLE_ROW]}, arrays=False
     ),
 )
 async def predict(request: Request, services: Injected) -> Response:
@@ -46,7 +50,7 @@ async def predict(request: Request, services: Injected) -> Response:
 
 @router.post(
     "/models/{ref}/evaluate",
-    openapi_extra=request_body(EvaluateOptions, example={"rows": [_ROW | {"summit": "yes"}]}),
+    openapi_extra=request_body(EvaluateOptions, example={"rows": [EXAMPLE_LABELLED_ROW]}),
 )
 def evaluate_model(
     ref: str,
