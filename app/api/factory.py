@@ -20,7 +20,9 @@ from stumpwise.app.api.routes import (
     jobs,
     models,
     predictions,
+    schemas,
     training,
+    web,
 )
 from stumpwise.app.api.services import Services
 
@@ -31,11 +33,13 @@ ROUTERS = [
     predictions.router,
     models.router,
     insight.router,
+    schemas.router,
     jobs.router,
     datasets.router,
     inference.router,
     health.router,
     docs.router,
+    web.router,
 ]
 SHORTCUTS: dict[str, Shortcut] = {
     "/predict": predictions.answer_predict,

@@ -1,0 +1,43 @@
+// One row's way through the trees.
+
+import { modelPath, post } from "../api.js";
+import { answer, cell, number, percent, signed } from "../format.js";
+import { chart } from "../ui/chart.js";
+import { numberColumn, proseColumn, table, textColumn } from "../ui/table.js";
+
+export function readPaths(model, row, query, signal) {
+  return post(modelPath(model, "/paths"), { json: { row }, query, signal });
+}
+
+/** `paging` is as for `table`. */
+export function votesTable(model, rounds, paging) {
+  const soFar = ({ prediction, probabilities }) =>
+    answer(model, prediction) + (probabilities ? ` (${percent(Math.max(...probabilities))})` : "");
+  const columns = [
+    numberColumn("Round", (round) => number(round.round)),
+    proseColumn("Path", (round) => leadingTree(round).steps.map((step) => step.condition).join(" → ") || "A lone leaf"),
+    textColumn("The tree says", (round) => verdict(model, leadingTree(round))),
+    numberColumn("α", (round) => number(round.alpha)),
+    textColumn("Answer so far", soFar),
+  ];
+  return table("Votes", columns, rounds, paging);
+}
+
+export function stagesChart(model, { stages, prediction }) {
+  const title = model.classes ? `Probability of ${cell(prediction)}` : "Prediction";
+  return chart({
+    label: `${title} after each round`,
+    x: { title: "Round", rounds: true },
+    y: { title, percent: Boolean(model.classes) },
+    series: [{ x: stages.rounds, y: stages.probabilities ?? stages.predictions }],
+  });
+}
+
+/** Where a round has a tree for each class: that of the class in the lead. */
+function leadingTree({ trees, prediction }) {
+  return trees.find((tree) => tree.for_class === prediction) ?? trees[0];
+}
+
+function verdict(model, { for_class: forClass, vote, value }) {
+  return forClass === null ? answer(model, vote) : `${signed(value)} for ${cell(forClass)}`;
+}
