@@ -62,7 +62,7 @@ export async function* events(url, signal) {
   const response = await request("GET", url, { signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop();
     for (const line of lines) if (line.startsWith("data:")) yield parse(line.slice(5));

@@ -9,7 +9,9 @@ export function number(value, digits = 4) {
   const size = Math.abs(value);
   if (size && (size < 1e-4 || size >= 1e15)) return minus(value.toExponential(2));
   const precision =
-    size >= 10 ** (digits - 1) ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
+    size >= 10 ** (digits - 1)
+      ? { maximumFractionDigits: 0 }
+      : { maximumSignificantDigits: digits };
   return minus((value || 0).toLocaleString(LOCALE, precision));
 }
 

@@ -23,7 +23,9 @@ export function offerToForgetKey(button) {
 
 /** Resolves to whether a key was given. Requests that are refused together share one dialog. */
 export function askForKey(complaint) {
-  asking ??= new Promise((resolve) => showDialog(complaint, resolve)).finally(() => (asking = null));
+  asking ??= new Promise((resolve) => showDialog(complaint, resolve)).finally(
+    () => (asking = null),
+  );
   return asking;
 }
 

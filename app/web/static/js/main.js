@@ -34,7 +34,10 @@ function show() {
   for (const link of document.querySelectorAll(".masthead nav a")) {
     link.ariaCurrent = link.hash === section ? "page" : null;
   }
-  fill(main, loaded(() => view(signal, ...rest.map(decodeURIComponent))));
+  fill(
+    main,
+    loaded(() => view(signal, ...rest.map(decodeURIComponent))),
+  );
 }
 
 function unknownView() {

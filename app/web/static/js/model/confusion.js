@@ -41,7 +41,10 @@ function grid(names, matrix) {
   );
   const dense = names.length > ROOMY_CLASSES;
   element.classList.toggle("dense", dense);
-  element.classList.toggle("turned", dense && names.some((name) => name.length > UPRIGHT_CHARACTERS));
+  element.classList.toggle(
+    "turned",
+    dense && names.some((name) => name.length > UPRIGHT_CHARACTERS),
+  );
   return scroller("Confusion matrix", element);
 }
 

@@ -39,7 +39,11 @@ export function detailsTab(model, signal) {
 
 function givenOptions(params) {
   const show = (value) =>
-    typeof value === "object" ? JSON.stringify(value) : typeof value === "number" && !Number.isInteger(value) ? number(value) : String(value);
+    typeof value === "object"
+      ? JSON.stringify(value)
+      : typeof value === "number" && !Number.isInteger(value)
+        ? number(value)
+        : String(value);
   return Object.entries(params)
     .filter(([, value]) => value !== null)
     .map(([name, value]) => [name, show(value)]);
@@ -52,9 +56,17 @@ function trainingFacts(model) {
     ["Rounds", number(model.n_rounds)],
     ["Why it stopped", STOP_REASONS[model.stop_reason] ?? model.stop_reason],
     model.continues && ["Continues", model.continues],
-    model.classes && ["Probabilities", model.calibrated ? "Calibrated on validation rows" : "Not calibrated"],
+    model.classes && [
+      "Probabilities",
+      model.calibrated ? "Calibrated on validation rows" : "Not calibrated",
+    ],
     ["Size", bytes(model.size_bytes)],
-    ["Table", model.dataset ? h("a", { href: links.dataset(model.dataset) }, "See it, or train on it again") : "Not stored"],
+    [
+      "Table",
+      model.dataset
+        ? h("a", { href: links.dataset(model.dataset) }, "See it, or train on it again")
+        : "Not stored",
+    ],
   ];
   return facts(items.filter(Boolean));
 }
@@ -70,7 +82,10 @@ function searchCard({ trials, reason, validation, metric }) {
   ];
   return card(
     { title: "What was tried", note: `${reason} Validation: ${validation}` },
-    table("What was tried", columns, [...trials.keys()], { step: 10, mark: (i) => i === 0 && "chosen" }),
+    table("What was tried", columns, [...trials.keys()], {
+      step: 10,
+      mark: (i) => i === 0 && "chosen",
+    }),
   );
 }
 
@@ -85,13 +100,21 @@ function baselinesCard(model, signal) {
       absence,
     );
   const actions = h("button", { onclick: () => content.show(load) }, "Show baselines");
-  return card({ title: "Simpler models", note: "Fitted and measured on the same rows.", actions }, content);
+  return card(
+    { title: "Simpler models", note: "Fitted and measured on the same rows.", actions },
+    content,
+  );
 }
 
 function columnsCard({ features, ignored }) {
   const columns = [
     textColumn("Column", (column) => column.name),
-    proseColumn("Read as", ({ type, reason }) => (type ? badge(type) : h("span.muted", `Left out: ${reason}`))),
+    proseColumn("Read as", ({ type, reason }) =>
+      type ? badge(type) : h("span.muted", `Left out: ${reason}`),
+    ),
   ];
-  return card({ title: "Columns" }, table("Columns", columns, [...ignored, ...features], { step: 10 }));
+  return card(
+    { title: "Columns" },
+    table("Columns", columns, [...ignored, ...features], { step: 10 }),
+  );
 }

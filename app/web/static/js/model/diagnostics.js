@@ -27,12 +27,17 @@ export function predictedAgainstActual(residuals) {
     label: "Actual against predicted values",
     x: { title: "Predicted" },
     y: { title: "Actual" },
-    series: [guide(ends, ends), { x: predicted, y: actual, shape: "points", notes: rowNotes(residuals) }],
+    series: [
+      guide(ends, ends),
+      { x: predicted, y: actual, shape: "points", notes: rowNotes(residuals) },
+    ],
   });
 }
 
 function rowNotes({ rows, actual, predicted }) {
-  return rows.map((row, i) => `Row ${row}: ${number(actual[i])}, predicted as ${number(predicted[i])}`);
+  return rows.map(
+    (row, i) => `Row ${row}: ${number(actual[i])}, predicted as ${number(predicted[i])}`,
+  );
 }
 
 function residualCards({ residuals, rows }) {
@@ -49,7 +54,10 @@ function residualCards({ residuals, rows }) {
   });
   return [
     columns(
-      card({ title: "Residuals", note: "A pattern here is something that the model missed." }, scatter),
+      card(
+        { title: "Residuals", note: "A pattern here is something that the model missed." },
+        scatter,
+      ),
       card(
         { title: "Spread of the residuals", note: `Their mean is ${number(mean)}.` },
         histogramChart("Actual − predicted", histogram, () => ACCENT),
@@ -78,8 +86,13 @@ function classCurves({ curves, rows }) {
 
 function curveCharts({ roc, precision_recall: pr, calibration, prevalence }) {
   const titled = (label, figure, x, y, series) =>
-    h("div", h("h3", label, h("span.muted", ` · ${figure}`)), chart({ label, x: share(x), y: share(y), series }));
-  const at = (threshold) => (threshold === null ? "No row" : `From probability ${fixed(threshold)}`);
+    h(
+      "div",
+      h("h3", label, h("span.muted", ` · ${figure}`)),
+      chart({ label, x: share(x), y: share(y), series }),
+    );
+  const at = (threshold) =>
+    threshold === null ? "No row" : `From probability ${fixed(threshold)}`;
   const diagonal = guide([0, 1], [0, 1]);
   const { false_positive_rate: falses, true_positive_rate: trues } = roc;
   return [
@@ -89,26 +102,45 @@ function curveCharts({ roc, precision_recall: pr, calibration, prevalence }) {
         x: falses,
         y: trues,
         shape: "curve",
-        notes: roc.thresholds.map((t, i) => `${at(t)}: ${percent(trues[i])} true, ${percent(falses[i])} false`),
+        notes: roc.thresholds.map(
+          (t, i) => `${at(t)}: ${percent(trues[i])} true, ${percent(falses[i])} false`,
+        ),
       },
     ]),
-    titled("Precision and recall", `average ${fixed(pr.average_precision)}`, "Recall", "Precision", [
-      guide([0, 1], [prevalence, prevalence]),
-      {
-        x: pr.recall,
-        y: pr.precision,
-        shape: "curve",
-        notes: pr.thresholds.map((t, i) => `${at(t)}: precision ${percent(pr.precision[i])}, recall ${percent(pr.recall[i])}`),
-      },
-    ]),
-    titled("Calibration", `off by ${percent(calibration.error)}`, "Predicted probability", "Observed share", [
-      diagonal,
-      {
-        x: calibration.predicted,
-        y: calibration.observed,
-        notes: calibration.n_rows.map((n, i) => `${percent(calibration.observed[i])} of ${counted(n, "row")}`),
-      },
-    ]),
+    titled(
+      "Precision and recall",
+      `average ${fixed(pr.average_precision)}`,
+      "Recall",
+      "Precision",
+      [
+        guide([0, 1], [prevalence, prevalence]),
+        {
+          x: pr.recall,
+          y: pr.precision,
+          shape: "curve",
+          notes: pr.thresholds.map(
+            (t, i) =>
+              `${at(t)}: precision ${percent(pr.precision[i])}, recall ${percent(pr.recall[i])}`,
+          ),
+        },
+      ],
+    ),
+    titled(
+      "Calibration",
+      `off by ${percent(calibration.error)}`,
+      "Predicted probability",
+      "Observed share",
+      [
+        diagonal,
+        {
+          x: calibration.predicted,
+          y: calibration.observed,
+          notes: calibration.n_rows.map(
+            (n, i) => `${percent(calibration.observed[i])} of ${counted(n, "row")}`,
+          ),
+        },
+      ],
+    ),
   ];
 }
 
@@ -138,5 +170,10 @@ function histogramChart(title, { edges, shares }, colourAt) {
     shape: "bars",
     colour,
   }));
-  return chart({ label: `Histogram: ${title}`, x: { title }, y: { title: "Share of the rows", percent: true }, series });
+  return chart({
+    label: `Histogram: ${title}`,
+    x: { title },
+    y: { title: "Share of the rows", percent: true },
+    series,
+  });
 }

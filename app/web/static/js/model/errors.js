@@ -20,7 +20,8 @@ export function errorsTab(model, signal) {
 }
 
 function hardestCard(model, signal) {
-  const fetchPage = (cursor) => get(modelPath(model, "/hardest"), { query: { limit: 10, cursor }, signal });
+  const fetchPage = (cursor) =>
+    get(modelPath(model, "/hardest"), { query: { limit: 10, cursor }, signal });
   const show = ({ items, next, columns: names }) => {
     const columns = [
       numberColumn("Row", (item) => String(item.row)),

@@ -18,9 +18,14 @@ const OVERHANG = 0.06; // of the thresholds' span, for the steps beyond the firs
 
 export async function importanceBars(model, signal, most) {
   const { features } = await get(modelPath(model, "/importances"), { signal });
-  const items = features.slice(0, most).map((each) => ({ label: each.feature, value: each.importance }));
+  const items = features
+    .slice(0, most)
+    .map((each) => ({ label: each.feature, value: each.importance }));
   const left = features.length - items.length;
-  return [bars(items, { format: percent }), left > 0 && h("small.muted", `And ${counted(left, "other")}.`)];
+  return [
+    bars(items, { format: percent }),
+    left > 0 && h("small.muted", `And ${counted(left, "other")}.`),
+  ];
 }
 
 export async function featuresTab(model, signal) {
@@ -28,15 +33,24 @@ export async function featuresTab(model, signal) {
   const high = features[0].importance;
   const columns = [
     textColumn("Feature", (each) => each.feature),
-    textColumn("Importance", (each) => h("span.measure.long", bar(each.importance, { high }), percent(each.importance))),
+    textColumn("Importance", (each) =>
+      h("span.measure.long", bar(each.importance, { high }), percent(each.importance)),
+    ),
     numberColumn("Splits", (each) => number(each.n_splits)),
   ];
   return [
     card(
-      { title: "Importance", note: "Each feature’s share of the fall in impurity, over all the trees." },
+      {
+        title: "Importance",
+        note: "Each feature’s share of the fall in impurity, over all the trees.",
+      },
       table("Importance", columns, features, { step: 10 }),
     ),
-    effectsCard(model, features.map((each) => each.feature), signal),
+    effectsCard(
+      model,
+      features.map((each) => each.feature),
+      signal,
+    ),
   ];
 }
 
@@ -49,13 +63,23 @@ function effectsCard(model, names, signal) {
 
   const draw = () => {
     const curvesOf = (effect) => (oneAtATime ? [effect.curves[shownClass]] : effect.curves);
-    return fill(grid, effects?.features.map((effect) => effectFigure(model, effect, curvesOf(effect), effects.unit)));
+    return fill(
+      grid,
+      effects?.features.map((effect) =>
+        effectFigure(model, effect, curvesOf(effect), effects.unit),
+      ),
+    );
   };
   const load = (feature) =>
     content.show(async (replaced) => {
       const query = { feature, limit: TOP_EFFECTS };
-      effects = await get(modelPath(model, "/effects"), { query, signal: AbortSignal.any([signal, replaced]) });
-      return effects.features.length ? draw() : empty("No tree splits on this, so it has no effect.");
+      effects = await get(modelPath(model, "/effects"), {
+        query,
+        signal: AbortSignal.any([signal, replaced]),
+      });
+      return effects.features.length
+        ? draw()
+        : empty("No tree splits on this, so it has no effect.");
     });
   const chooseClass = (position) => {
     shownClass = position;
@@ -63,13 +87,20 @@ function effectsCard(model, names, signal) {
   };
   load();
 
-  const subject = model.classes?.length === 2 ? `the log-odds of ${cell(model.classes[1])}` : model.classes ? "a class’s score" : "the prediction";
+  const subject =
+    model.classes?.length === 2
+      ? `the log-odds of ${cell(model.classes[1])}`
+      : model.classes
+        ? "a class’s score"
+        : "the prediction";
   return card(
     {
       title: "Effects",
       note: `How ${subject} moves from its base when only this feature is known.`,
       actions: [
-        picker("Feature", ["The most important", ...names], (position) => load(names[position - 1])),
+        picker("Feature", ["The most important", ...names], (position) =>
+          load(names[position - 1]),
+        ),
         oneAtATime && picker("Class", model.classes.map(cell), chooseClass),
       ],
     },
@@ -91,12 +122,18 @@ function effectFigure(model, effect, curves, unit) {
 }
 
 function categoryBars(effect, series) {
-  const part = (value, { name, colour }) => ({ value, colour: name || value >= 0 ? colour : CONTRAST });
+  const part = (value, { name, colour }) => ({
+    value,
+    colour: name || value >= 0 ? colour : CONTRAST,
+  });
   const items = [...effect.categories.map(cell), "(missing)"].map((label, i) => ({
     label,
     parts: series.map((each) => part(each.values[i] ?? each.missing, each)),
   }));
-  return [scroller(`Effect of ${effect.feature}`, bars(items, { format: signed })), series.length > 1 && legend(series)];
+  return [
+    scroller(`Effect of ${effect.feature}`, bars(items, { format: signed })),
+    series.length > 1 && legend(series),
+  ];
 }
 
 function stepChart({ feature, thresholds, threshold_labels: labels }, series, unit) {
@@ -105,10 +142,12 @@ function stepChart({ feature, thresholds, threshold_labels: labels }, series, un
   if (!thresholds?.length) return [empty("No tree splits on its value."), whenMissing];
 
   const isDate = /^\d{4}-\d\d-\d\d/.test(labels[0]); // its thresholds are then days since 1970
-  const overhang = OVERHANG * (thresholds.at(-1) - thresholds[0]) || Math.abs(thresholds[0]) / 2 || 1;
+  const overhang =
+    OVERHANG * (thresholds.at(-1) - thresholds[0]) || Math.abs(thresholds[0]) / 2 || 1;
   const edges = [thresholds[0] - overhang, ...thresholds, thresholds.at(-1) + overhang];
   const x = isDate ? edges.map((days) => days * 86_400_000) : edges;
-  const stretch = (i) => (i === 0 ? `up to ${labels[0]}` : `above ${labels[Math.min(i, labels.length) - 1]}`);
+  const stretch = (i) =>
+    i === 0 ? `up to ${labels[0]}` : `above ${labels[Math.min(i, labels.length) - 1]}`;
   const steps = ({ values, name, colour }) => {
     const y = [...values, values.at(-1)];
     const notes = y.map((value, i) => `${name} ${signed(value)} ${stretch(i)}`.trim());

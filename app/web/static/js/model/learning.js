@@ -7,7 +7,9 @@ import { ACCENT, NEUTRAL } from "../ui/colours.js";
 export function learningFigure({ metric, rounds, train, test }) {
   const title = metric === "accuracy" ? "Accuracy" : "RMSE";
   const heldOut = test?.some((score) => score !== null);
-  const series = [{ name: "Training rows", x: rounds, y: train, colour: heldOut ? NEUTRAL : ACCENT }];
+  const series = [
+    { name: "Training rows", x: rounds, y: train, colour: heldOut ? NEUTRAL : ACCENT },
+  ];
   if (heldOut) series.push({ name: "Held-out rows", x: rounds, y: test, colour: ACCENT });
   return {
     label: `${title} after each round`,

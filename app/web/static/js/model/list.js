@@ -14,7 +14,8 @@ import { headline } from "./scores.js";
 const RECENT_VERSIONS = 3;
 
 export async function modelsView(signal) {
-  const fetchPage = (cursor) => get("models", { query: { latest: true, limit: 25, cursor }, signal });
+  const fetchPage = (cursor) =>
+    get("models", { query: { latest: true, limit: 25, cursor }, signal });
   const [{ items, next }, jobs] = await Promise.all([fetchPage(), activeJobs(signal)]);
   if (!items.length) return [welcome(), jobs, waysToStart(signal)];
   const columns = [
@@ -32,7 +33,9 @@ export async function modelsView(signal) {
     numberColumn("Trained", (model) => moment(model.created_at)),
   ];
   return [
-    pageHeading("Models", null, { actions: h("a.button.primary", { href: links.train }, "Train a model") }),
+    pageHeading("Models", null, {
+      actions: h("a.button.primary", { href: links.train }, "Train a model"),
+    }),
     jobs,
     h("div.card", table("Models", columns, items, { next, fetchPage })),
   ];
@@ -43,12 +46,17 @@ function welcome() {
   return h(
     "header.welcome",
     h("h1", "Train a model, then see inside it"),
-    h("p.muted", "Give Stumpwise a table. It boosts small trees into a model that you can call at once, and shows the reason for every answer."),
+    h(
+      "p.muted",
+      "Give Stumpwise a table. It boosts small trees into a model that you can call at once, and shows the reason for every answer.",
+    ),
   );
 }
 
 async function activeJobs(signal) {
-  const lists = ["running", "queued"].map((status) => getAll("jobs", { query: { status }, signal }));
+  const lists = ["running", "queued"].map((status) =>
+    getAll("jobs", { query: { status }, signal }),
+  );
   const jobs = (await Promise.all(lists)).flat();
   if (!jobs.length) return null;
   const columns = [

@@ -38,7 +38,10 @@ export function overviewTab(model, signal) {
   const isWide = model.classes?.length > NARROW_MATRIX_CLASSES;
   return [
     !model.metrics.test &&
-      notice("plain", "No rows were held out, so these figures come from the training rows and flatter the model."),
+      notice(
+        "plain",
+        "No rows were held out, so these figures come from the training rows and flatter the model.",
+      ),
     headlineFigures(model),
     warnings(model.warnings),
     isWide

@@ -28,7 +28,11 @@ export async function modelView(signal, ref, tabId, ...rest) {
   const model = await get(path`models/${ref}`, { signal });
   const current = TABS.find((tab) => tab.id === tabId) ?? TABS[0];
   const link = (tab) =>
-    h("a", { href: links.model(model, tab.id), "aria-current": tab === current && "page" }, tab.title);
+    h(
+      "a",
+      { href: links.model(model, tab.id), "aria-current": tab === current && "page" },
+      tab.title,
+    );
   const beside = [
     badge(`v${model.version}`),
     model.aliases.map((alias) => badge(`@${alias}`, "accent")),

@@ -24,7 +24,11 @@ function versionsCard(model, versions) {
       await request("DELETE", path`models/${model.name}/aliases/${alias}`);
       refresh();
     });
-    return h("button.badge.accent", { onclick, "aria-label": `Remove the alias ${alias}` }, `@${alias} ×`);
+    return h(
+      "button.badge.accent",
+      { onclick, "aria-label": `Remove the alias ${alias}` },
+      `@${alias} ×`,
+    );
   };
   const columns = [
     textColumn("Version", (each) => h("a.strong", { href: links.model(each) }, `v${each.version}`)),
@@ -45,15 +49,27 @@ function versionsCard(model, versions) {
 function aliasCard(model, versions) {
   const outcome = h("div");
   const alias = nameInput({ required: true, placeholder: "production" });
-  const version = select(versions.map((each) => [each.version, `v${each.version}`]), { value: model.version });
+  const version = select(
+    versions.map((each) => [each.version, `v${each.version}`]),
+    { value: model.version },
+  );
   const onsubmit = action(outcome, async () => {
     const json = { version: Number(version.value) };
     await request("PUT", path`models/${model.name}/aliases/${alias.value}`, { json });
     refresh();
   });
   return card(
-    { title: "Promote or roll back", note: `Callers of ${model.name}@alias get the version that it points to.` },
-    h("form.fields.lead", { onsubmit }, field("Alias", alias), field("Points to", version), h("button", "Set alias")),
+    {
+      title: "Promote or roll back",
+      note: `Callers of ${model.name}@alias get the version that it points to.`,
+    },
+    h(
+      "form.fields.lead",
+      { onsubmit },
+      field("Alias", alias),
+      field("Points to", version),
+      h("button", "Set alias"),
+    ),
     outcome,
   );
 }
@@ -74,7 +90,10 @@ function fileCard(model) {
     go(links.models);
   });
   return card(
-    { title: "This version", note: "An exported model predicts without the service, and holds no training rows." },
+    {
+      title: "This version",
+      note: "An exported model predicts without the service, and holds no training rows.",
+    },
     h(
       "div.row",
       download("stumpwise", "Export model file"),

@@ -13,7 +13,12 @@ export function explainedAnswer(model, row, found) {
   const [prediction] = found.predictions;
   const [explanation] = found.explanations;
   return [
-    h("p.answer", { role: "status" }, h("span.muted", model.target), h("strong", answer(model, prediction))),
+    h(
+      "p.answer",
+      { role: "status" },
+      h("span.muted", model.target),
+      h("strong", answer(model, prediction)),
+    ),
     warnings(found.warnings),
     model.classes && probabilityBars(model, found.probabilities[0]),
     h("div", h("h3", "Why"), h("p.muted", sumInWords(model, prediction, explanation))),
@@ -23,7 +28,11 @@ export function explainedAnswer(model, row, found) {
 
 function probabilityBars(model, probabilities) {
   const items = model.classes
-    .map((label, i) => ({ label: cell(label), value: probabilities[i], colour: classColour(model, label) }))
+    .map((label, i) => ({
+      label: cell(label),
+      value: probabilities[i],
+      colour: classColour(model, label),
+    }))
     .sort((a, b) => b.value - a.value);
   return bars(items.slice(0, TOP_CLASSES), { format: percent, high: 1 });
 }

@@ -6,19 +6,28 @@ import { field, select } from "../ui/fields.js";
 import { valueOf } from "./inputs.js";
 
 const SLIDER_STEPS = 100;
-const PLACEHOLDERS = { numeric: "Missing", date: "Missing, or 2024-12-31", time: "Missing, or 13:30" };
+const PLACEHOLDERS = {
+  numeric: "Missing",
+  date: "Missing, or 2024-12-31",
+  time: "Missing, or 13:30",
+};
 
 /** The element's `read()` gives the row, and `write(row)` sets it. */
 export function rowForm(features, onInput) {
-  const controls = features.map((feature) => (feature.categories.length ? choice(feature) : entry(feature)));
+  const controls = features.map((feature) =>
+    feature.categories.length ? choice(feature) : entry(feature),
+  );
   const form = h(
     "form.fields",
     { oninput: onInput, onsubmit: (event) => event.preventDefault() },
     controls.map((control) => control.element),
   );
   form.read = () =>
-    Object.fromEntries(features.map((each, i) => [each.name, valueOf(each, controls[i].input.value)]));
-  form.write = (row) => features.forEach((each, i) => controls[i].set(String(row[each.name] ?? "")));
+    Object.fromEntries(
+      features.map((each, i) => [each.name, valueOf(each, controls[i].input.value)]),
+    );
+  form.write = (row) =>
+    features.forEach((each, i) => controls[i].set(String(row[each.name] ?? "")));
   return form;
 }
 
@@ -28,7 +37,8 @@ function choice({ name, categories }) {
   const set = (text) => {
     asWritten.remove();
     // The API knows more spellings of a category than its name, such as 1 for true.
-    if (text && !categories.includes(text)) input.append(Object.assign(asWritten, { text, value: text }));
+    if (text && !categories.includes(text))
+      input.append(Object.assign(asWritten, { text, value: text }));
     input.value = text;
   };
   return { element: field(name, input), input, set };
@@ -53,7 +63,13 @@ function sliderFor(name, { min, max, top }, input) {
   const isWhole = [min, max, ...top.map((each) => each.value)].every(Number.isInteger);
   const step = isWhole ? Math.max(1, fine) : fine;
   const start = Number((Math.floor(min / step) * step).toPrecision(12)); // so that values are round
-  const slider = h("input", { type: "range", min: start, max, step, "aria-label": `Slide ${name}` });
+  const slider = h("input", {
+    type: "range",
+    min: start,
+    max,
+    step,
+    "aria-label": `Slide ${name}`,
+  });
   slider.addEventListener("input", () => (input.value = slider.value));
   input.addEventListener("input", () => (slider.value = input.value));
   return slider;

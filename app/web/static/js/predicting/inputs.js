@@ -17,7 +17,9 @@ export async function readInputs(model, signal) {
     profile: dataset?.columns[positions.get(feature.name)],
   }));
   const sample = (cells) =>
-    Object.fromEntries(features.map((each) => [each.name, valueOf(each, cells[positions.get(each.name)])]));
+    Object.fromEntries(
+      features.map((each) => [each.name, valueOf(each, cells[positions.get(each.name)])]),
+    );
   return { features, samples: (dataset?.head ?? [[]]).map(sample) };
 }
 
@@ -25,5 +27,9 @@ export async function readInputs(model, signal) {
 export function valueOf(feature, cell) {
   const text = String(cell ?? "").trim();
   if (text === "") return null;
-  return feature.type === "numeric" && String(Number(text)) === text && Number.isFinite(Number(text)) ? Number(text) : text;
+  return feature.type === "numeric" &&
+    String(Number(text)) === text &&
+    Number.isFinite(Number(text))
+    ? Number(text)
+    : text;
 }

@@ -15,7 +15,13 @@ export function votesTable(model, rounds, paging) {
     answer(model, prediction) + (probabilities ? ` (${percent(Math.max(...probabilities))})` : "");
   const columns = [
     numberColumn("Round", (round) => number(round.round)),
-    proseColumn("Path", (round) => leadingTree(round).steps.map((step) => step.condition).join(" → ") || "A lone leaf"),
+    proseColumn(
+      "Path",
+      (round) =>
+        leadingTree(round)
+          .steps.map((step) => step.condition)
+          .join(" → ") || "A lone leaf",
+    ),
     textColumn("The tree says", (round) => verdict(model, leadingTree(round))),
     numberColumn("α", (round) => number(round.alpha)),
     textColumn("Answer so far", soFar),

@@ -12,7 +12,9 @@ const PREVIEW_BYTES = 20_000;
 const PREVIEW_LINES = 6;
 
 export function scoringCard(model, signal) {
-  const carriable = [...model.ignored, ...model.features, { name: model.target }].map((each) => each.name);
+  const carriable = [...model.ignored, ...model.features, { name: model.target }].map(
+    (each) => each.name,
+  );
   let carried;
 
   async function score(file, reading, replaced) {
@@ -40,7 +42,11 @@ export function scoringCard(model, signal) {
     {
       title: "Score a file",
       note: "You get a prediction for each row, in order. The file is not stored.",
-      actions: picker("Carry over", ["No column", ...carriable], (position) => (carried = carriable[position - 1])),
+      actions: picker(
+        "Carry over",
+        ["No column", ...carriable],
+        (position) => (carried = carriable[position - 1]),
+      ),
     },
     dropZone("Drop a table to score, or choose a file", score),
   );

@@ -46,7 +46,13 @@ export async function predictTab(model, signal) {
   const answer = card({ title: "Prediction" }, result);
   answer.classList.add("pinned");
   return [
-    columns(card({ title: "A row", note: "Change a value, and the answer follows.", actions: another }, form), answer),
+    columns(
+      card(
+        { title: "A row", note: "Change a value, and the answer follows.", actions: another },
+        form,
+      ),
+      answer,
+    ),
     card({ title: "Round by round", note: "How the trees arrive at this answer." }, rounds),
     card({ title: "The same from a terminal" }, command),
     scoringCard(model, signal),
@@ -57,7 +63,10 @@ async function roundByRound(model, row, signal) {
   const fetchPage = (cursor) => readPaths(model, row, { limit: PAGE_ROUNDS, cursor }, signal);
   try {
     const paths = await fetchPage();
-    return [stagesChart(model, paths), votesTable(model, paths.items, { next: paths.next, fetchPage })];
+    return [
+      stagesChart(model, paths),
+      votesTable(model, paths.items, { next: paths.next, fetchPage }),
+    ];
   } catch (error) {
     if (error.status === 422) return empty("Correct the row to see this."); // the prediction says how
     throw error;

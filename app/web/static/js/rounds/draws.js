@@ -16,7 +16,12 @@ export function drawsStep({ rows, draws }) {
     const own = drawsOf.get(position) ?? [];
     if (!own.length) return h("span.muted", "never");
     const times = ["once", "twice"][own.length - 1] ?? `${own.length} times`;
-    return hasNumbers ? `${times}, by ${listed(own.map((draw) => number(draw.number, 3)), 5)}` : times;
+    return hasNumbers
+      ? `${times}, by ${listed(
+          own.map((draw) => number(draw.number, 3)),
+          5,
+        )}`
+      : times;
   };
   const columns = [
     numberColumn("Row", (i) => String(rows[i].row)),
@@ -29,8 +34,17 @@ export function drawsStep({ rows, draws }) {
   return card(
     { title: "Draw the next round’s rows", note },
     strip(rows, hasNumbers && draws.length <= MOST_PINS ? draws : []),
-    table("Buckets", columns, [...rows.keys()], { step: 12, mark: (i) => rows[i].wrong && "wrong" }),
-    h("p.formula", `Next rows: ${listed(draws.map((draw) => draw.row), 20)}`),
+    table("Buckets", columns, [...rows.keys()], {
+      step: 12,
+      mark: (i) => rows[i].wrong && "wrong",
+    }),
+    h(
+      "p.formula",
+      `Next rows: ${listed(
+        draws.map((draw) => draw.row),
+        20,
+      )}`,
+    ),
   );
 }
 
@@ -44,11 +58,19 @@ function strip(rows, draws) {
     const [start, end] = row.bucket;
     const style = { left: at(start), width: at(end - start) };
     const title = `Row ${row.row}: ${stretch(row)}`;
-    return h(row.wrong ? "span.bucket.wrong" : "span.bucket", { style, title }, end - start >= LABELLED_WIDTH && row.row);
+    return h(
+      row.wrong ? "span.bucket.wrong" : "span.bucket",
+      { style, title },
+      end - start >= LABELLED_WIDTH && row.row,
+    );
   };
   // Neighbours take turns at two heights, so that their numbers do not collide.
   const pin = (draw, i) =>
-    h(i % 2 ? "span.pin.tall" : "span.pin", { style: { left: at(draw.number) } }, number(draw.number, 2));
+    h(
+      i % 2 ? "span.pin.tall" : "span.pin",
+      { style: { left: at(draw.number) } },
+      number(draw.number, 2),
+    );
   const pins = draws.toSorted((a, b) => a.number - b.number).map(pin);
   return h(
     "div.strip",

@@ -20,8 +20,12 @@ export async function roundsTab(model, signal, first) {
   const view = { round: within(first), tree: 1, depth: 3, row: null };
   const content = slot();
   const read = (signal) =>
-    get(modelPath(model, `/rounds/${view.round}`), { query: { tree: view.tree, depth: 1 }, signal });
-  const show = () => content.show(async (replaced) => roundSteps(model, await read(replaced), view, replaced));
+    get(modelPath(model, `/rounds/${view.round}`), {
+      query: { tree: view.tree, depth: 1 },
+      signal,
+    });
+  const show = () =>
+    content.show(async (replaced) => roundSteps(model, await read(replaced), view, replaced));
 
   const controls = roundControls(model.n_rounds, (round) => {
     view.round = within(round);
@@ -49,14 +53,22 @@ function roundControls(nRounds, goTo) {
   const entry = h("input", { type: "number", ...range, "aria-label": "Round" });
   const step = (label, by) => {
     const button = h("button", label);
-    button.addEventListener("click", () => button.ariaDisabled !== "true" && goTo(slider.valueAsNumber + by));
+    button.addEventListener(
+      "click",
+      () => button.ariaDisabled !== "true" && goTo(slider.valueAsNumber + by),
+    );
     return button;
   };
   const [previous, next] = [step("Previous", -1), step("Next", 1)];
   slider.addEventListener("input", () => goTo(slider.value));
   entry.addEventListener("change", () => goTo(entry.value));
 
-  const element = h("div.stepper", h("span.row", "Round", entry, `of ${number(nRounds)}`), slider, h("span.row", previous, next));
+  const element = h(
+    "div.stepper",
+    h("span.row", "Round", entry, `of ${number(nRounds)}`),
+    slider,
+    h("span.row", previous, next),
+  );
   element.set = (round) => {
     slider.value = entry.value = round;
     previous.ariaDisabled = String(round === 1);
@@ -75,8 +87,20 @@ async function roundSteps(model, detail, view, signal) {
   if (!trace) return [roundFigures(model, detail), tree, notice("plain", detail.no_trace_reason)];
   return [
     roundFigures(model, detail),
-    trace.next && notice("plain", `The steps below show the first ${number(trace.rows.length)} rows and draws.`),
-    h("div.steps.stack", tree, errorStep(model, trace), alphaStep(model, trace), weightsStep(trace), drawsStep(trace), vote),
+    trace.next &&
+      notice(
+        "plain",
+        `The steps below show the first ${number(trace.rows.length)} rows and draws.`,
+      ),
+    h(
+      "div.steps.stack",
+      tree,
+      errorStep(model, trace),
+      alphaStep(model, trace),
+      weightsStep(trace),
+      drawsStep(trace),
+      vote,
+    ),
   ];
 }
 
@@ -86,6 +110,8 @@ function roundFigures(model, detail) {
     ["Error", number(detail.error), "of this round"],
     ["α", number(detail.alpha), "its say in the answer"],
     [`${name} so far`, format(detail.train_score), "on training rows"],
-    ...(detail.test_score === null ? [] : [[`${name} so far`, format(detail.test_score), "on held-out rows"]]),
+    ...(detail.test_score === null
+      ? []
+      : [[`${name} so far`, format(detail.test_score), "on held-out rows"]]),
   ]);
 }

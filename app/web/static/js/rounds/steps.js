@@ -47,16 +47,24 @@ export function weightsStep(trace) {
   const columns = [
     rowColumn,
     textColumn("Before", (row) => weight(row.weight_before, NEUTRAL)),
-    numberColumn("Times", (row) => (row.weight_before ? `× ${number(row.weight_after / row.weight_before)}` : "–")),
+    numberColumn("Times", (row) =>
+      row.weight_before ? `× ${number(row.weight_after / row.weight_before)}` : "–",
+    ),
     numberColumn("After", (row) => number(row.weight_after)),
     textColumn("Normalised", (row) => weight(row.weight_normalised, grew(row) ? CONTRAST : ACCENT)),
   ];
   const rows = inOrder(trace, (a, b) => b.weight_normalised - a.weight_normalised);
   return card(
-    { title: "Move the weights", note: "Rows that grow heavier get more of the next tree’s attention." },
+    {
+      title: "Move the weights",
+      note: "Rows that grow heavier get more of the next tree’s attention.",
+    },
     h("p.formula", trace.weight_rule),
     table("Weights", columns, rows, rowPaging),
-    h("p.muted", `The new weights add up to ${number(trace.weight_sum)}. Dividing by that makes them add up to 1.`),
+    h(
+      "p.muted",
+      `The new weights add up to ${number(trace.weight_sum)}. Dividing by that makes them add up to 1.`,
+    ),
   );
 }
 
@@ -69,7 +77,8 @@ function errorRule({ params, classes }) {
   if (params.algorithm === "r2") {
     return `A row’s loss L is its residual over the largest residual (loss: ${params.loss}), so a row can be slightly off.`;
   }
-  if (params.algorithm === "rt") return `A row is wrong when its relative error passes ${number(params.threshold)}.`;
+  if (params.algorithm === "rt")
+    return `A row is wrong when its relative error passes ${number(params.threshold)}.`;
   if (!classes) return `A row is wrong when the tree is off by more than ${number(params.margin)}.`;
   return "A row is wrong when the tree favours another class than its own.";
 }

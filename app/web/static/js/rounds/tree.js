@@ -24,7 +24,9 @@ export async function treeStep(model, detail, view, signal) {
     {
       title: trace ? "Fit a tree" : "The tree",
       note: trace && fittedOn(model, trace),
-      actions: tree.depth > 3 && picker("Levels shown", depths, chooseDepth, Math.min(view.depth, depths.length) - 1),
+      actions:
+        tree.depth > 3 &&
+        picker("Levels shown", depths, chooseDepth, Math.min(view.depth, depths.length) - 1),
     },
     h("div.tree", picture, trace && stumpsTable(trace)),
   );
@@ -32,19 +34,25 @@ export async function treeStep(model, detail, view, signal) {
 
 async function treePicture(model, round, { tree, depth }, signal) {
   const url = modelPath(model, `/rounds/${round}/tree`);
-  const read = async (format) => (await request("GET", url, { query: { format, tree, depth }, signal })).text();
+  const read = async (format) =>
+    (await request("GET", url, { query: { format, tree, depth }, signal })).text();
   const [svg, rules] = await Promise.all([read("svg"), read("text")]);
   // As an image, an SVG can run nothing and fetch nothing.
   const src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
   const image = h("img", { src, alt: `The tree of round ${round}. Its rules follow as text.` });
   await image.decode();
-  return [scroller("Tree", image), disclosure("As rules", scroller("Rules", h("pre.preview", rules)))];
+  return [
+    scroller("Tree", image),
+    disclosure("As rules", scroller("Rules", h("pre.preview", rules))),
+  ];
 }
 
 function fittedOn(model, trace) {
   const isSample = trace.rows.some((row) => row.times_fitted !== 1);
   if (isSample) return `On the rows that were drawn for this round: ${listed(trace.fitted_rows)}.`;
-  return model.params.algorithm === "textbook" ? "On every row." : "On every row, each counting by its weight.";
+  return model.params.algorithm === "textbook"
+    ? "On every row."
+    : "On every row, each counting by its weight.";
 }
 
 function stumpsTable({ stumps, criterion }) {
@@ -55,7 +63,13 @@ function stumpsTable({ stumps, criterion }) {
   const bestFirst = stumps.toSorted((a, b) => b.chosen - a.chosen || a.impurity - b.impurity);
   return h(
     "div.stack.tight",
-    table("Candidate splits", columns, bestFirst, { step: 6, mark: (stump) => stump.chosen && "chosen" }),
-    h("small.muted", "The lower the impurity, the better the split. The tree begins with the one that is marked."),
+    table("Candidate splits", columns, bestFirst, {
+      step: 6,
+      mark: (stump) => stump.chosen && "chosen",
+    }),
+    h(
+      "small.muted",
+      "The lower the impurity, the better the split. The tree begins with the one that is marked.",
+    ),
   );
 }

@@ -12,16 +12,20 @@ const RULES = {
   majority: "Each tree has one vote, and the class with the most wins.",
   weighted: "Each tree’s output counts α times, and the class with the largest sum wins.",
   mean: "The answer is the mean of the trees’ outputs, weighted by α.",
-  median: "Sort the trees’ outputs. The answer is the first at which their α add up to half of all.",
+  median:
+    "Sort the trees’ outputs. The answer is the first at which their α add up to half of all.",
 };
 
 export async function voteStep(model, { round, trace }, view, signal) {
   // A trace gives a date by its parts, from which no row can be sent.
   if (model.features.some(({ type }) => type === "date")) return null;
-  const rows = [...new Map(trace.rows.map((row) => [row.row, row])).values()].sort((a, b) => a.row - b.row);
+  const rows = [...new Map(trace.rows.map((row) => [row.row, row])).values()].sort(
+    (a, b) => a.row - b.row,
+  );
   const content = slot();
   const show = (row) => content.show(() => votesFor(model, round, trace.columns, row, signal));
-  const first = rows.find((row) => row.row === view.row) ?? rows.find((row) => row.wrong) ?? rows[0];
+  const first =
+    rows.find((row) => row.row === view.row) ?? rows.find((row) => row.wrong) ?? rows[0];
   const choose = (position) => {
     view.row = rows[position].row;
     show(rows[position]);
@@ -31,7 +35,12 @@ export async function voteStep(model, { round, trace }, view, signal) {
     {
       title: "Combine the trees so far",
       note: RULES[model.params.aggregate],
-      actions: picker("For row", rows.map((row) => row.row), choose, rows.indexOf(first)),
+      actions: picker(
+        "For row",
+        rows.map((row) => row.row),
+        choose,
+        rows.indexOf(first),
+      ),
     },
     content,
   );
@@ -46,7 +55,11 @@ async function votesFor(model, round, names, row, signal) {
     model.params.aggregate === "mean" && items.length === round ? `${weightedMean(items)} = ` : "";
   return [
     votesTable(model, items),
-    h("p.formula", `Answer = ${sum}${answer(model, prediction)}`, h("span.muted", ` (actual: ${cell(row.target)})`)),
+    h(
+      "p.formula",
+      `Answer = ${sum}${answer(model, prediction)}`,
+      h("span.muted", ` (actual: ${cell(row.target)})`),
+    ),
   ];
 }
 

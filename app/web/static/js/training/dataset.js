@@ -31,7 +31,14 @@ export async function datasetView(signal, id) {
     warnings(dataset.warnings),
     trainingForm(dataset, roles, signal),
     card({ title: "Columns", note: "As training will read them." }, profileTable(dataset, roles)),
-    card({ title: "First rows" }, table("First rows", valueColumns(names, (row) => row), dataset.head)),
+    card(
+      { title: "First rows" },
+      table(
+        "First rows",
+        valueColumns(names, (row) => row),
+        dataset.head,
+      ),
+    ),
   ];
 }
 
@@ -52,7 +59,8 @@ function trainingForm(dataset, roles, signal) {
     outcome,
   );
   const train = async () => {
-    const withRole = (role) => names.filter((name) => name !== target.value && roles.get(name) === role);
+    const withRole = (role) =>
+      names.filter((name) => name !== target.value && roles.get(name) === role);
     // Column names go as JSON, since in a query a comma would part them.
     const json = {
       dataset: dataset.id,

@@ -39,9 +39,20 @@ export function examples(signal) {
       const link = await train();
       if (!signal.aborted) go(link);
     });
-    return h("button.example", { onclick }, h("small", kind), h("strong", title), h("span.muted", text));
+    return h(
+      "button.example",
+      { onclick },
+      h("small", kind),
+      h("strong", title),
+      h("span.muted", text),
+    );
   };
-  return h("section.stack.tight", h("h2", "Or try an example"), h("div.examples", EXAMPLES.map(tile)), outcome);
+  return h(
+    "section.stack.tight",
+    h("h2", "Or try an example"),
+    h("div.examples", EXAMPLES.map(tile)),
+    outcome,
+  );
 }
 
 async function trainPenguins() {

@@ -40,7 +40,10 @@ export async function jobView(signal, id) {
   const meter = h("progress", { "aria-label": "Progress" });
   const state = h("div.stack.tight", status, meter);
   const curve = h("div", empty("The curve starts with the first round."));
-  const curveCard = card({ title: "Learning curve", note: "Measured on a sample of the rows." }, curve);
+  const curveCard = card(
+    { title: "Learning curve", note: "Measured on a sample of the rows." },
+    curve,
+  );
   let plot = null;
   let ended = false;
 
@@ -67,7 +70,9 @@ export async function jobView(signal, id) {
   show(job);
   follow(id, signal, () => ended, show, outcome);
   return [
-    pageHeading(`Training ${job.name}`, "Training goes on if you leave this page.", { actions: cancel }),
+    pageHeading(`Training ${job.name}`, "Training goes on if you leave this page.", {
+      actions: cancel,
+    }),
     outcome,
     state,
     curveCard,
@@ -86,7 +91,10 @@ async function follow(id, signal, hasEnded, show, outcome) {
       }
     } catch (error) {
       if (error instanceof ApiError && error.status >= 400 && error.status < 500) {
-        return fill(outcome, failure(error, () => location.reload()));
+        return fill(
+          outcome,
+          failure(error, () => location.reload()),
+        );
       }
       fill(outcome, notice("warning", "The connection was lost. Trying again…"));
     }

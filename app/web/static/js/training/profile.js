@@ -29,7 +29,9 @@ export function profileTable(dataset, roles) {
     textColumn("Column", (column) => h("strong", column.name)),
     textColumn("Type", (column) => badge(column.type)),
     proseColumn("Values", summary),
-    numberColumn("Distinct", (column) => (column.distinct === null ? "many" : number(column.distinct))),
+    numberColumn("Distinct", (column) =>
+      column.distinct === null ? "many" : number(column.distinct),
+    ),
     numberColumn("Missing", (column) => percent(column.missing / dataset.n_rows)),
     textColumn("Use", rolePicker),
   ];
@@ -37,7 +39,11 @@ export function profileTable(dataset, roles) {
 }
 
 function rolesOf(column) {
-  const roles = [["", "Automatic"], ["ignore", "Leave out"], ["categorical", "As categories"]];
+  const roles = [
+    ["", "Automatic"],
+    ["ignore", "Leave out"],
+    ["categorical", "As categories"],
+  ];
   return column.type === "numeric" ? [...roles, ["weight", "As row weights"]] : roles;
 }
 
@@ -47,7 +53,9 @@ function summary(column) {
     return [rangeOf(column), h("span.muted", ` · mean ${number(column.mean)}`)];
   }
   if (column.min !== null) return rangeOf(column);
-  const top = column.top.slice(0, TOP_VALUES).map(({ value, count }) => `${cell(value)} (${number(count)})`);
+  const top = column.top
+    .slice(0, TOP_VALUES)
+    .map(({ value, count }) => `${cell(value)} (${number(count)})`);
   return listed(top) + (column.distinct > top.length ? ", …" : "");
 }
 

@@ -12,7 +12,10 @@ import { examples } from "./examples.js";
 
 export function startView(signal) {
   return [
-    pageHeading("Train a model", "Give a table with one column to predict. Stumpwise works out the rest."),
+    pageHeading(
+      "Train a model",
+      "Give a table with one column to predict. Stumpwise works out the rest.",
+    ),
     waysToStart(signal),
   ];
 }
@@ -35,7 +38,9 @@ async function storedTables(signal) {
   const { items, next } = await fetchPage();
   if (!items.length) return null;
   const columns = [
-    textColumn("Table", ({ id, name }) => h("a", { href: links.dataset(id) }, name ?? "Rows sent as JSON")),
+    textColumn("Table", ({ id, name }) =>
+      h("a", { href: links.dataset(id) }, name ?? "Rows sent as JSON"),
+    ),
     numberColumn("Rows", (dataset) => number(dataset.n_rows)),
     numberColumn("Columns", (dataset) => number(dataset.n_columns)),
     numberColumn("Size", (dataset) => bytes(dataset.size_bytes)),

@@ -23,7 +23,12 @@ export function bars(items, { format, high }) {
   const line = (item) =>
     h(
       "li",
-      h("span.label", { title: item.label }, item.label, item.note && h("span.muted", ` ${item.note}`)),
+      h(
+        "span.label",
+        { title: item.label },
+        item.label,
+        item.note && h("span.muted", ` ${item.note}`),
+      ),
       h(
         "span.parts",
         partsOf(item).map(({ value, colour }) => [

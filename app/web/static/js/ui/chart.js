@@ -14,7 +14,11 @@ const SHAPES = {
   }),
   curve: (_, color) => ({ mode: "lines", line: { color, width: 2 } }),
   steps: (_, color) => ({ mode: "lines", line: { color, width: 2, shape: "hv" } }),
-  guide: (_, color) => ({ mode: "lines", line: { color, width: 1, dash: "dot" }, hoverinfo: "skip" }),
+  guide: (_, color) => ({
+    mode: "lines",
+    line: { color, width: 1, dash: "dot" },
+    hoverinfo: "skip",
+  }),
   points: (_, color) => ({ mode: "markers", marker: { color, size: 6, opacity: 0.5 } }),
   bars: (_, color) => ({ type: "bar", marker: { color } }),
 };

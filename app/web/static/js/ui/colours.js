@@ -22,7 +22,10 @@ export function classSwatch(model, label) {
 }
 
 export function legend(series) {
-  return h("div.legend", series.map(({ colour, name }) => swatch(colour, name)));
+  return h(
+    "div.legend",
+    series.map(({ colour, name }) => swatch(colour, name)),
+  );
 }
 
 /** A CSS colour as `rgb(…)` under the present theme, for a library that knows no variables. */

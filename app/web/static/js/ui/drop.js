@@ -46,7 +46,8 @@ export function dropZone(title, use) {
 
 /** The hints are the names that the API's errors use. */
 function readingFields() {
-  const choice = (label, name, ...options) => field(label, select([DETECT, ...options], { name }), name);
+  const choice = (label, name, ...options) =>
+    field(label, select([DETECT, ...options], { name }), name);
   const text = (label, name, placeholder) => field(label, h("input", { name, placeholder }), name);
   return [
     choice("First row", "header", [true, "Holds names"], [false, "Holds data"]),

@@ -16,7 +16,11 @@ export function card({ title, note, actions }, ...content) {
   return h(
     "section.card",
     { "aria-label": title },
-    h("header", h("div", h("h2", title), note && h("p.muted", note)), actions && h("div.row", actions)),
+    h(
+      "header",
+      h("div", h("h2", title), note && h("p.muted", note)),
+      actions && h("div.row", actions),
+    ),
     content,
   );
 }
@@ -35,7 +39,10 @@ export function figures(items) {
 
 /** Pairs of `[name, value]`. */
 export function facts(items) {
-  return h("dl.facts", items.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    items.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }
 
 export function disclosure(title, ...content) {

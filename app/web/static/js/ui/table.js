@@ -19,7 +19,12 @@ export function table(label, columns, items, { step = 25, mark, next = null, fet
     const title = typeof content === "string" && content.length > 30 ? content : null;
     return h("td", { class: classOf(column), title }, content);
   };
-  const row = (item) => h("tr", { class: mark?.(item) }, columns.map((each) => cellOf(each, item)));
+  const row = (item) =>
+    h(
+      "tr",
+      { class: mark?.(item) },
+      columns.map((each) => cellOf(each, item)),
+    );
   const head = columns.map((each) => h("th", { scope: "col", class: classOf(each) }, each.title));
   const body = h("tbody");
   const outcome = h("div");
