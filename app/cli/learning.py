@@ -1,10 +1,8 @@
 """The commands that send a table: train and predict. The server checks their options."""
 
-import json
 import sys
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
@@ -20,17 +18,17 @@ from stumpwise.app.cli.remote import (
     warn,
     write_out,
 )
-from stumpwise.app.cli.reports import print_card
-from stumpwise.app.cli.terminal import print_json, print_table, remark, say
+from stumpwise.app.cli.reports import print_card, print_predictions
+from stumpwise.app.cli.terminal import print_json, say
 from stumpwise.app.files import write_file
 from stumpwise.core.options import Aggregate, Algorithm, Criterion, Loss, Sampling, Task
 
 if TYPE_CHECKING:
-    from stumpwise.app.client.client import ScoredFile, TableFormat
+    from stumpwise.app.client.client import TableFormat
 
 commands = typer.Typer()
 
-_ROWS_ON_A_TERMINAL = 40
+_LEARNING = "Learning (Stumpwise chooses what is left out)"
 _FORMATS: dict[str, "TableFormat"] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 # Parameters that steer the command. All others are options of the request.
 _LOCAL = {"file", "model", "output", "format", "wait", "as_json", "url"}
@@ -41,7 +39,18 @@ def _column(help: str) -> Any:
 
 
 def _learning(help: str) -> Any:
-    return typer.Option(help=help, rich_help_panel="Learning (Stumpwise chooses what is left out)")
+    return typer.Option(help=help, rich_help_panel=_LEARNING)
+
+
+def _choice(literal: object) -> Any:
+    """Listed as help, since a long list of choices would squeeze the names out of the panel."""
+    return typer.Option(
+        help=", ".join(get_args(literal)), metavar="<name>", rich_help_panel=_LEARNING
+    )
+
+
+def _switch(help: str) -> Any:
+    return typer.Option(help=help, rich_help_panel="Switches")
 
 
 def _reading(help: str) -> Any:
@@ -66,7 +75,9 @@ def train(
     file: File,
     target: Annotated[str, typer.Option(help="The column to predict.")],
     name: Annotated[str | None, typer.Option(help="The same again makes the next version.")] = None,
-    task: Annotated[Task | None, typer.Option(help="By default, as the target shows.")] = None,
+    task: Annotated[
+        Task | None, typer.Option(help="classification or regression.", metavar="<name>")
+    ] = None,
     wait: Annotated[bool, typer.Option(help="--no-wait prints the job's id at once.")] = True,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
@@ -74,28 +85,28 @@ def train(
     ignore: Annotated[list[str] | None, _column("Leave these out.")] = None,
     categorical: Annotated[list[str] | None, _column("Treat these as categories.")] = None,
     weight: Annotated[str | None, _column("The column of row weights.")] = None,
-    algorithm: Annotated[Algorithm | None, _learning("The variant of AdaBoost.")] = None,
+    algorithm: Annotated[Algorithm | None, _choice(Algorithm)] = None,
     n_estimators: Annotated[int | None, _learning("The number of rounds.")] = None,
     max_depth: Annotated[int | None, _learning("1 makes stumps.")] = None,
     learning_rate: Annotated[float | None, _learning("Above 0 and at most 2.")] = None,
     min_samples_leaf: Annotated[int | None, _learning("The fewest rows in a leaf.")] = None,
     max_features: Annotated[str | None, _learning("A count, a share, sqrt or log2.")] = None,
-    criterion: Annotated[Criterion | None, _learning("What a split reduces.")] = None,
-    loss: Annotated[Loss | None, _learning("For r2.")] = None,
+    criterion: Annotated[Criterion | None, _choice(Criterion)] = None,
+    loss: Annotated[Loss | None, _choice(Loss)] = None,
     class_weight: Annotated[str | None, _learning('balanced, or {"yes": 5}.')] = None,
-    sampling: Annotated[Sampling | None, _learning("How a tree sees the weights.")] = None,
-    aggregate: Annotated[Aggregate | None, _learning("How the trees combine.")] = None,
+    sampling: Annotated[Sampling | None, _choice(Sampling)] = None,
+    aggregate: Annotated[Aggregate | None, _choice(Aggregate)] = None,
     margin: Annotated[float | None, _learning("For textbook on a quantity.")] = None,
     threshold: Annotated[float | None, _learning("For rt.")] = None,
     draws: Annotated[str | None, _learning("JSON lists that replay resampling.")] = None,
     min_category_rows: Annotated[int | None, _learning("Rarer ones count as missing.")] = None,
-    calibrate: Annotated[bool | None, _learning("Scale the probabilities.")] = None,
-    stop_when_perfect: Annotated[bool | None, _learning("End at a faultless tree.")] = None,
+    calibrate: Annotated[bool | None, _switch("Scale the probabilities.")] = None,
+    stop_when_perfect: Annotated[bool | None, _switch("End at a faultless tree.")] = None,
     random_state: Annotated[int | None, _learning("The seed; 0 by default.")] = None,
     max_seconds: Annotated[float | None, _learning("Keep the best model so far.")] = None,
     test_fraction: Annotated[float | None, _learning("The share held out.")] = None,
     test_dataset: Annotated[str | None, _learning("A stored dataset to test on.")] = None,
-    baselines: Annotated[bool | None, _learning("Also measure simpler models.")] = None,
+    baselines: Annotated[bool | None, _switch("Also measure simpler models.")] = None,
     columns: Columns = None,
     header: Header = None,
     sheet: Sheet = None,
@@ -146,42 +157,28 @@ def predict(
     watched = output is None and sys.stdout.isatty()
     if watched and format == "parquet":
         raise typer.BadParameter("Parquet is not text. Pipe it, or give --output.")
+    suffix = output.suffix.lower() if output else ""
     with connected(url) as client:
-        if as_json or (output and not format and output.suffix.lower() == ".json"):
-            answer = client.predict(model, source(file), **_options(context))
+        rows, options = source(file), _options(context)
+        if not format and (as_json or watched or suffix == ".json"):
+            answer = client.predict(model, rows, **options)
             if output:
                 write_file(output, [answer.model_dump_json(exclude_unset=True).encode()])
             else:
-                print_json(answer.model_dump(mode="json", exclude_unset=True))
+                print_predictions(answer, as_json=as_json)
             warn(answer.warnings)
             return
-        tabulate = watched and format is None
-        named: TableFormat = _FORMATS.get(output.suffix.lower(), "csv") if output else "csv"
-        wanted: TableFormat = "jsonl" if tabulate else format or named
-        with client.score_file(model, source(file), wanted, **_options(context)) as scored:
+        with client.score_file(
+            model, rows, format or _FORMATS.get(suffix, "csv"), **options
+        ) as scored:
             if output:
                 write_file(output, scored.chunks)
             elif watched:
-                _show(scored, tabulate=tabulate)
+                for line in b"".join(scored.chunks).splitlines():
+                    say(line.decode())
             else:
                 write_out(scored.chunks)
     warn(scored.warnings)
-
-
-def _show(scored: "ScoredFile", *, tabulate: bool) -> None:
-    lines = b"".join(scored.chunks).splitlines()
-    if not tabulate:
-        for line in lines:
-            say(line.decode())
-        return
-    records = [json.loads(line) for line in islice(lines, _ROWS_ON_A_TERMINAL)]
-    # With many classes, a column for each would not fit.
-    for record in records:
-        shares = [record.pop(key) for key in list(record) if key.startswith("probability_")]
-        record |= {"probability": max(shares)} if shares else {}
-    print_table(list(records[0]), [list(record.values()) for record in records])
-    if len(lines) > len(records):
-        remark(f"{len(lines) - len(records):,} more rows. Pipe them, or give --output FILE.")
 
 
 def _options(context: typer.Context) -> dict[str, Any]:

@@ -1,21 +1,23 @@
 """Cards and jobs, laid out for a person."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from stumpwise.app.cli.remote import warn
-from stumpwise.app.cli.terminal import print_json, print_table, say
+from stumpwise.app.cli.terminal import print_json, print_table, remark, say
 
 if TYPE_CHECKING:
     from stumpwise.app.payloads.jobs import Job
     from stumpwise.app.payloads.models import ModelCard
+    from stumpwise.app.payloads.predictions import Predictions
 
 _METRICS = {
     "classification": ("accuracy", "balanced_accuracy", "roc_auc", "log_loss"),
     "regression": ("rmse", "mae", "r2"),
 }
 _MOST_NAMES = 12
+_MOST_ROWS = 40
 
 
 def print_card(card: "ModelCard", *, as_json: bool) -> None:
@@ -46,6 +48,29 @@ def print_card(card: "ModelCard", *, as_json: bool) -> None:
         ],
     )
     warn(card.warnings)
+
+
+def print_predictions(answer: "Predictions", *, as_json: bool) -> None:
+    if as_json:
+        print_json(answer.model_dump(mode="json", exclude_unset=True))
+        return
+    shown = slice(_MOST_ROWS)
+    columns: list[tuple[str, Sequence[object]]] = list((answer.ids or {}).items())
+    columns.append(("prediction", answer.predictions))
+    if answer.probabilities:
+        columns.append(("probability", list(map(max, answer.probabilities[shown]))))
+    if answer.explanations:
+        reasons = [_largest(each["contributions"]) for each in answer.explanations[shown]]
+        columns.append(("largest contributions", reasons))
+    rows = zip(*(values[shown] for _, values in columns), strict=True)
+    print_table([name for name, _ in columns], rows)
+    if (more := len(answer.predictions) - _MOST_ROWS) > 0:
+        remark(f"{more:,} more rows. Pipe them, or give --output FILE.")
+
+
+def _largest(contributions: dict[str, float]) -> str:
+    names = sorted(contributions, key=lambda name: -abs(contributions[name]))[:3]
+    return ", ".join(f"{name} {contributions[name]:+.3g}" for name in names)
 
 
 def print_models(cards: list["ModelCard"]) -> None:

@@ -37,7 +37,10 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
     for row in rows:
         table.add_row(*(Text(_cell(value)) for value in row))
     # In a pipe, every row stays on one line.
-    Console(width=None if sys.stdout.isatty() else 100_000).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 100_000)
+    with console.capture() as drawn:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
 
 
 def _cell(value: object) -> str:

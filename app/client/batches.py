@@ -1,7 +1,7 @@
 """Predicting any number of rows, in requests of a size that a server takes."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from stumpwise.app.client import bodies
@@ -9,7 +9,7 @@ from stumpwise.app.client.bodies import Options, Request
 from stumpwise.app.client.connection import Connection
 from stumpwise.app.client.errors import ResponseError
 from stumpwise.app.payloads.predictions import Predictions
-from stumpwise.app.rows import is_frame, is_record
+from stumpwise.app.rows import is_frame
 from stumpwise.core.errors import DataError, OptionError
 
 _BATCH_CELLS = 500_000
@@ -22,7 +22,7 @@ def predict_in_batches(
 ) -> Predictions:
     if batch_size is not None and batch_size < 1:
         raise OptionError("batch_size must be 1 or more.")
-    n_rows, width, request_for = _slicer([rows] if is_record(rows) else rows, options)
+    n_rows, width, request_for = _slicer(rows, options)
     size = batch_size or max(1, _BATCH_CELLS // width)
     parts: list[Predictions] = []
     start = 0
@@ -50,8 +50,6 @@ def _slicer(rows: Any, options: Options) -> tuple[int, int, Callable[[slice, Opt
     if is_frame(rows) or isinstance(rows, Mapping):
         table = bodies.read_values(rows, options)
         return len(table), len(table.names), lambda at, sent: bodies.table_request(table, sent, at)
-    if not isinstance(rows, Sequence) and not hasattr(rows, "shape"):
-        rows = list(rows)
     if not len(rows):
         raise DataError("There are no rows. Send at least one.")
     blank: dict[str, None] = {}

@@ -7,15 +7,13 @@ import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import date, time
-from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from stumpwise.app.rows import is_file
+from stumpwise.app.rows import is_file, is_frame, plain_cell, plain_rows
 from stumpwise.core.errors import DataError
 
 if TYPE_CHECKING:
@@ -29,13 +27,11 @@ def json_request(values: Options) -> Request:
     return {"content": _to_json(_given(values)), "headers": {"Content-Type": "application/json"}}
 
 
-def rows_request(rows: Sequence[Any], options: Options) -> Request:
+def rows_request(rows: Any, options: Options) -> Request:
     """Records, lists or a matrix, as JSON. NaN becomes null, a missing value."""
-    if getattr(rows, "dtype", None) is not None and rows.dtype.kind in "fiu":  # type: ignore[attr-defined]
-        import numpy as np
-
+    if hasattr(rows, "dtype") and rows.dtype.kind in "fiu":
         # The shortest text of a float32 would read back as another float64.
-        matrix = np.ascontiguousarray(rows, float if np.asarray(rows).dtype.kind == "f" else None)
+        matrix = rows.astype({"f": "f8", "i": "i8", "u": "u8"}[rows.dtype.kind], "C", subok=False)
         text = orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY)
     else:
         text = _to_json(rows)
@@ -57,6 +53,7 @@ def table_request(table: "Table", options: Options, rows: slice = slice(None)) -
 @contextmanager
 def upload_request(rows: Any, options: Options) -> Iterator[Request]:
     """Any rows as one upload. A file is streamed, never held in memory."""
+    rows = plain_rows(rows)
     if not is_file(rows):
         yield table_request(read_values(rows, options), _without_columns(options))
         return
@@ -65,8 +62,6 @@ def upload_request(rows: Any, options: Options) -> Iterator[Request]:
             name, rows = Path(rows).name, stack.enter_context(Path(rows).open("rb"))
         else:
             name = "table"
-        if isinstance(rows, io.TextIOBase):
-            rows = io.BytesIO(rows.read().encode())
         if not rows.seekable() or rows.tell():
             # A request states its length, and starts from the file's first byte at each attempt.
             copy = stack.enter_context(TemporaryFile())
@@ -80,8 +75,10 @@ def labelled_request(X: Any, y: Any, sample_weight: Any, options: Options) -> Re
     """Features with their target, and perhaps weights, given apart."""
     from stumpwise.app.tables.reading.frames import with_column
 
-    if X is None or is_file(X):
-        raise DataError("y goes with a matrix or a data frame. For a file, name its target.")
+    if X is None or is_file(X) or isinstance(y, str):
+        raise DataError(
+            "y holds the values for a matrix or a frame. To name a column, use target=."
+        )
     target = options.get("target") or getattr(y, "name", None) or "y"
     table, target = with_column(read_values(X, options), str(target), y)
     options = {**_without_columns(options), "target": target}
@@ -90,10 +87,21 @@ def labelled_request(X: Any, y: Any, sample_weight: Any, options: Options) -> Re
     return table_request(table, options)
 
 
+def with_declared_categories(rows: Any, options: Options) -> Options:
+    """A frame's category columns stay categories, even if they hold numbers."""
+    if not is_frame(rows):
+        return options
+    from stumpwise.app.tables.reading.frames import declared_categories
+
+    named = options.get("categorical") or []
+    declared = declared_categories(rows)
+    return {**options, "categorical": [*([named] if isinstance(named, str) else named), *declared]}
+
+
 def read_values(rows: Any, options: Options) -> "Table":
     from stumpwise.app.tables.reading.frames import table_from_values
 
-    table = table_from_values(rows, options.get("columns"))
+    table = table_from_values(plain_rows(rows), options.get("columns"))
     for warning in table.warnings:
         warnings.warn(warning, stacklevel=2)
     return table
@@ -129,34 +137,25 @@ def _to_json(value: object) -> bytes:
 
 
 def _plain(value: Any) -> object:
-    """The values of numpy and pandas, and others that JSON lacks."""
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, Decimal):
-        return float(value)
-    if type(value).__name__ == "datetime64":
-        return str(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Sequence | set) and not isinstance(value, bytes):
         return list(value)
-    raise TypeError
+    if (plain := plain_cell(value)) is value:
+        raise TypeError
+    return plain
 
 
 def _refuse_infinity(rows: Any) -> None:
     """orjson writes it as null, which would quietly make it a missing value."""
     for number, row in enumerate(rows.tolist() if hasattr(rows, "tolist") else rows, 1):
         if isinstance(row, Mapping):
-            names, cells = list(row), list(row.values())
+            cells = row
         elif isinstance(row, list | tuple) or getattr(row, "ndim", 0) == 1:
-            names, cells = range(1, len(row) + 1), list(row)  # type: ignore[assignment]
+            cells = dict(enumerate(row, 1))
         else:
             continue  # The server says what is wrong with it.
-        for name, cell in zip(names, cells, strict=True):
+        for name, cell in cells.items():
             if hasattr(cell, "is_integer") and abs(cell) == math.inf:
                 raise DataError(
                     f"Row {number}, column {name!r}: {cell} is not a finite number. "

@@ -1,6 +1,5 @@
 """`stumpwise.Client`."""
 
-import io
 import json
 import os
 import time
@@ -25,7 +24,7 @@ from stumpwise.app.payloads.metrics import Evaluation
 from stumpwise.app.payloads.models import Alias, ModelCard, Round
 from stumpwise.app.payloads.pages import Page
 from stumpwise.app.payloads.predictions import Predictions
-from stumpwise.app.rows import Rows, is_file
+from stumpwise.app.rows import Rows, is_file, plain_rows
 from stumpwise.core.errors import DataError, OptionError, StumpwiseError
 
 Item = TypeVar("Item")
@@ -113,7 +112,7 @@ class Client:
         **options: Unpack[TrainKeywords],
     ) -> Job:
         """Queue the job that `train` would, without waiting for it."""
-        sent = {**options, "wait": 0}
+        sent = bodies.with_declared_categories(rows, {**options, "wait": 0})
         if y is not None:
             request = bodies.labelled_request(rows, y, sample_weight, sent)
             return self._server.ask(Job, "POST", "/train", **request)
@@ -158,7 +157,7 @@ class Client:
         **options: Unpack[PredictKeywords],
     ) -> Predictions:
         """Rows in memory go in batches, which one version answers. A file is streamed whole."""
-        sent = {**options, "model": _ref(model)}
+        rows, sent = plain_rows(rows), {**options, "model": _ref(model)}
         if not is_file(rows):
             return predict_in_batches(self._server, rows, sent, batch_size)
         with bodies.upload_request(rows, sent) as request:
@@ -255,8 +254,7 @@ class Client:
         self, file: FilePath | IO[bytes] | bytes, *, name: str | None = None
     ) -> ModelCard:
         """Store a model file as the next version of `name`: by default, the name in the file."""
-        source = io.BytesIO(file) if isinstance(file, bytes) else file
-        with bodies.upload_request(source, {"name": name}) as request:
+        with bodies.upload_request(file, {"name": name}) as request:
             return self._server.ask(ModelCard, "POST", "/models/import", **request)
 
     def _items(self, kind: type[Page[Item]], path: str, **filters: object) -> Iterator[Item]:

@@ -94,12 +94,14 @@ def prepare_numbers(
 
 def prepare_table(
     X: Any,
-    categorical: Sequence[str | int] | None,
+    categorical: Sequence[str | int] | int | None,
     y: Indices | Floats,
     weight: Floats | None,
     classes: NDArray[Any] | None,
     target: str,
 ) -> Prepared:
+    if isinstance(categorical, str | int):
+        categorical = [categorical]
     table = table_from_values(X)
     chosen = [
         _column_name(table, X, column) for column in ([] if categorical is None else categorical)
@@ -140,4 +142,5 @@ def _labels(classes: NDArray[Any] | None) -> list[Label] | None:
         return None
     labels = [each.item() if isinstance(each, np.generic) else each for each in classes]
     plain = set(map(type, labels)) in ({bool}, {int}, {float}, {str}) and classes.dtype.kind != "M"
+    plain = plain and all(type(each) is not int or abs(each) < 2**63 for each in labels)
     return labels if plain else [str(each) for each in classes]

@@ -10,6 +10,8 @@ from stumpwise.core.errors import OptionError
 def export(bundle: ModelBundle, format: FileFormat) -> bytes:
     if format == "stumpwise":
         return pack(bundle)
+    if format != "onnx":
+        raise OptionError("format must be stumpwise or onnx.")
     if find_spec("onnx") is None:
         raise OptionError(
             "Export to ONNX needs an extra where the model is held: pip install 'stumpwise[onnx]'."

@@ -2,10 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from stumpwise.app.payloads.explanations import Explanation
 from stumpwise.app.payloads.files import FileFormat, format_of
 from stumpwise.app.payloads.models import ModelCard
 from stumpwise.app.prediction.predict import Prediction, predict
-from stumpwise.app.rows import Rows, is_file, is_frame, is_record
+from stumpwise.app.rows import Rows, is_file, is_frame, plain_cell, plain_rows
 from stumpwise.app.tables.encoding import Encoded, Encoder
 from stumpwise.app.tables.reading.files import read_table
 from stumpwise.app.tables.reading.frames import table_from_values
@@ -28,9 +28,13 @@ from stumpwise.core.scoring.predictor import Predictor
 from stumpwise.core.threads import available_threads
 
 
-def load(source: FilePath | bytes) -> "LocalModel":
+def load(source: FilePath | IO[bytes] | bytes) -> "LocalModel":
     """Open an exported model. It holds no code, and a damaged one raises `DamagedModelError`."""
-    return LocalModel(unpack(source if isinstance(source, bytes) else Path(source).read_bytes()))
+    return LocalModel(unpack(source if isinstance(source, bytes) else _bytes_of(source)))
+
+
+def _bytes_of(file: FilePath | IO[bytes]) -> bytes:
+    return Path(file).read_bytes() if isinstance(file, str | os.PathLike) else file.read()
 
 
 class LocalModel:
@@ -93,20 +97,19 @@ class LocalModel:
             warnings.warn(warning, stacklevel=3)
         return encoded
 
-    def _encode(self, rows: Any) -> Encoded:
-        encoder, schema = self._encoder, self.bundle.schema
-        if isinstance(rows, np.ndarray):
-            return encoder.array(rows)
+    def _encode(self, rows: Rows | Table) -> Encoded:
         if isinstance(rows, Table):
-            return encoder.table(rows)
-        if is_record(rows):
-            return encoder.rows([dict(rows)])
-        if is_file(rows):
-            data = Path(rows).read_bytes() if isinstance(rows, str | os.PathLike) else rows.read()
-            return encoder.table(read_table(data, schema=schema))
-        if is_frame(rows) or isinstance(rows, Mapping):
-            return encoder.table(table_from_values(rows))
-        return encoder.rows(rows if isinstance(rows, Sequence) else list(rows))
+            return self._encoder.table(rows)
+        plain = plain_rows(rows)
+        if is_file(plain):
+            return self._encoder.table(read_table(_bytes_of(plain), schema=self.bundle.schema))
+        if is_frame(plain) or isinstance(plain, Mapping):
+            return self._encoder.table(table_from_values(plain))
+        if isinstance(plain, np.ndarray):
+            return self._encoder.array(plain)
+        if plain and isinstance(plain[0], np.ndarray):
+            plain = list(map(plain_cell, plain))
+        return self._encoder.rows(plain)
 
     def _predict(self, encoded: Encoded, rounds: int | None, explain: bool = False) -> Prediction:
         return predict(

@@ -1,13 +1,13 @@
 """Tables from what Python users hold, such as data frames. pandas and pyarrow are not needed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from stumpwise.app.rows import is_frame
+from stumpwise.app.rows import is_frame, plain_cell
 from stumpwise.app.tables.names import quoted
 from stumpwise.app.tables.options import ReadOptions
 from stumpwise.app.tables.reading.parquet import plain_column
@@ -42,9 +42,8 @@ def table_from_frame(frame: Any) -> Table:
     """As in a Parquet file, a column of lists or other objects is skipped with a warning."""
     names = frame_names(frame)
     check_unique(names)
-    columns = frame if isinstance(frame, pl.DataFrame) else (column for _, column in frame.items())
     read, warnings = {}, []
-    for name, column in zip(names, columns, strict=True):
+    for name, column in zip(names, _columns_of(frame), strict=True):
         try:
             read[name] = column_of(name, column)
         except DataError:
@@ -54,8 +53,16 @@ def table_from_frame(frame: Any) -> Table:
     return Table(tuple(read), tuple(read.values()), Notation(typed=True), tuple(warnings))
 
 
+def _columns_of(frame: Any) -> Iterator[Any]:
+    return iter(frame) if isinstance(frame, pl.DataFrame) else (each for _, each in frame.items())
+
+
 def with_column(table: Table, name: str, values: Any) -> tuple[Table, str]:
     """The table with one more column, and the name that was free for it."""
+    if getattr(values, "shape", ())[1:] == (1,):
+        values = next(_columns_of(values)) if is_frame(values) else values[:, 0]
+    if is_frame(values):
+        raise DataError(f"{name} must be one column, not {values.shape[1]:,}.")
     if len(values) != len(table):
         raise DataError(f"There are {len(table):,} rows, but {len(values):,} values of {name}.")
     while name in table.names:
@@ -75,8 +82,9 @@ def table_from_values(data: Any, columns: Sequence[str] | None = None) -> Table:
             raise DataError(f"The rows have {data.shape[1]:,} values, but `columns` does not.")
         data = dict(zip(names, data.T, strict=True))
     if isinstance(data, Mapping):
-        return table_from_columns(data)
-    return table_from_rows(data, ReadOptions(columns=columns))
+        return table_from_columns({str(name): _values(cells) for name, cells in data.items()})
+    rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in data]
+    return table_from_rows(rows, ReadOptions(columns=columns))
 
 
 def column_of(name: str, values: Any) -> pl.Series:
@@ -86,23 +94,31 @@ def column_of(name: str, values: Any) -> pl.Series:
             raise DataError(f"The column {quoted(name)} does not hold plain values.")
         return plain_column(values)
     if not hasattr(values, "isna"):
-        return series_of(name, values)
-    kind = values.dtype.kind
-    if kind in "Mm":
+        return series_of(name, _values(values))
+    cells, dtype = getattr(values, "array", values), values.dtype
+    if dtype.kind in "Mm":
         # This gives UTC where there is a time zone.
-        return plain_column(pl.Series(values.to_numpy(f"{kind}8[us]")))
-    if kind in "biuf" and isinstance(values.dtype, np.dtype):
-        numbers = np.asarray(values.array)
-        if kind == "f":
-            return pl.Series(numbers.astype(float, copy=False))
-        return plain_column(pl.Series(numbers))
-    if values.dtype.name == "category":
-        return _gathered(name, values.array.codes, values.array.categories)
-    if values.dtype.name in ("str", "string"):
-        return _gathered(name, *values.array.factorize())
-    return series_of(name, np.where(values.isna(), None, values.to_numpy(object)))
+        return plain_column(pl.Series(cells.to_numpy(f"{dtype.kind}8[us]")))
+    if dtype.kind == "f" and isinstance(dtype, np.dtype):
+        return pl.Series(np.asarray(cells, float))
+    if dtype.kind in "biu" and isinstance(dtype, np.dtype):
+        return plain_column(pl.Series(np.asarray(cells)))
+    if dtype.name == "category":
+        return _gathered(name, cells.codes, cells.categories)
+    if dtype.name in ("str", "string"):
+        return _gathered(name, *cells.factorize())
+    return series_of(name, _plain(np.where(cells.isna(), None, cells.to_numpy(object)).tolist()))
+
+
+def _values(cells: Any) -> Any:
+    return cells if isinstance(cells, np.ndarray) else _plain(list(cells))
 
 
 def _gathered(name: str, codes: Ints, distinct: Any) -> pl.Series:
     """Only the distinct cells pass through Python. The code -1, a gap, picks the last."""
-    return series_of(name, [*distinct.tolist(), None]).gather(codes.astype(np.int64))
+    return series_of(name, [*_plain(distinct.tolist()), None]).gather(codes.astype(np.int64))
+
+
+def _plain(cells: Sequence[Any]) -> Sequence[Any]:
+    plain = set(map(type, cells)) <= {type(None), bool, int, float, str}
+    return cells if plain else list(map(plain_cell, cells))

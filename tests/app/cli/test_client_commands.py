@@ -140,7 +140,7 @@ def test_users_text_is_neither_markup_nor_an_escape_code(server, api, tmp_path):
     pl.DataFrame({HOSTILE: [HOSTILE]}).write_csv(bad)
     for arguments in (
         ["models", name],
-        ["predict", name, good],
+        ["predict", name, good, "--explain", "--id-columns", HOSTILE],
         ["predict", name, good, "--format", "csv"],
         ["predict", name, bad],
     ):

@@ -1,5 +1,6 @@
 import io
 import math
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -74,6 +75,27 @@ def test_arrays_keep_every_bit(client, tmp_path):
     X[:, 0] = np.nextafter(threshold, np.resize(np.float32([-1, 1, threshold, np.nan]), 60))
     assert client.predict(card, X).probabilities == model.predict_proba(X).tolist()
     assert client.predict(card, list(X)).probabilities == model.predict_proba(X).tolist()
+
+
+def test_the_types_of_a_frame_are_kept(client):
+    numbers = pd.Series(range(40))
+    frame = pd.DataFrame(
+        {
+            "code": pd.Categorical(numbers % 5),
+            "band": pd.cut(numbers, 3),
+            "price": numbers.map(Decimal),
+            "vector": [[1, 2]] * 40,
+        }
+    )
+    for y in (
+        pd.Categorical(numbers > 9),
+        (numbers > 9).to_frame(),
+        (numbers > 9).to_numpy()[:, None],
+    ):
+        with pytest.warns(UserWarning, match="Skipped the column .vector"):
+            card = client.train(frame, y, **QUICK)
+        assert [each.type for each in card.features] == ["categorical", "categorical", "numeric"]
+        assert card.classes == [False, True]
 
 
 def test_dates_mean_the_same_in_frames_and_records(client):

@@ -27,12 +27,17 @@ def test_rows_mean_the_same_in_every_form(model, tmp_path):
     forms = [
         lists,
         np.array(lists, object),
-        frame[["town", "colour", "b", "a"]].assign(embedding=None),
+        frame[["town", "colour", "b", "a"]].assign(id=[7, 8]),
         frame.convert_dtypes(),
         frame.astype({"colour": "category"}),
         frame.to_dict("records"),
         frame.to_dict("list"),
         pl.DataFrame(RECORDS),
+        pl.LazyFrame(RECORDS),
+        frame.to_records(index=False),
+        list(frame.to_numpy()),
+        iter(RECORDS),
+        io.StringIO((tmp_path / "rows.csv").read_text()),
         tmp_path / "rows.csv",
         io.BytesIO((tmp_path / "rows.csv").read_bytes()),
     ]
@@ -40,7 +45,15 @@ def test_rows_mean_the_same_in_every_form(model, tmp_path):
     for form in forms:
         np.testing.assert_array_equal(model.predict_proba(form), expected)
     np.testing.assert_array_equal(model.predict_proba(RECORDS[0]), expected[:1])
+    np.testing.assert_array_equal(model.predict_proba(frame.iloc[0]), expected[:1])
     assert model.predict(RECORDS).tolist() == [model.card.classes[i] for i in expected.argmax(1)]
+
+
+def test_masked_cells_are_missing():
+    model, X = stumpwise.LocalModel(random_bundle(columns=NUMBERS)), np.array([[5, -5], [-5, 5]])
+    masked = model.predict_proba(np.ma.masked_less(X, 0))
+    np.testing.assert_array_equal(masked, model.predict_proba([[5, None], [None, 5]]))
+    assert not np.array_equal(masked, model.predict_proba(X))
 
 
 def test_an_unseen_category_warns(model):
