@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 import typer
 
 from stumpwise.app.cli.remote import (
-    DEFAULT_URL,
     PANEL,
     STANDARD_STREAM,
     Json,
@@ -29,7 +28,7 @@ def models(
     model: Annotated[str | None, typer.Argument(help="Show this one in full.")] = None,
     latest: Annotated[bool, typer.Option("--latest", help="Only each newest version.")] = False,
     as_json: Json = False,
-    url: Url = DEFAULT_URL,
+    url: Url = None,
 ) -> None:
     """List the models, newest first, or describe one."""
     with connected(url) as client:
@@ -55,7 +54,7 @@ def jobs(
     ] = None,
     limit: Annotated[int, typer.Option(min=1, help="The most jobs to list.")] = 20,
     as_json: Json = False,
-    url: Url = DEFAULT_URL,
+    url: Url = None,
 ) -> None:
     """List the training jobs, newest first, or follow or cancel one."""
     if wait + cancel > (job is not None):
@@ -89,7 +88,7 @@ def export(
         typer.Option(help="By default, as the file's name ends."),
     ] = None,
     as_json: Json = False,
-    url: Url = DEFAULT_URL,
+    url: Url = None,
 ) -> None:
     """Save a model as a file, for another server, for stumpwise.load or as ONNX."""
     if output == STANDARD_STREAM and sys.stdout.isatty():
@@ -110,7 +109,7 @@ def import_model(
     file: Annotated[Path, typer.Argument(help="An exported model; - reads standard input.")],
     name: Annotated[str | None, typer.Option(help="By default, the name in the file.")] = None,
     as_json: Json = False,
-    url: Url = DEFAULT_URL,
+    url: Url = None,
 ) -> None:
     """Store a model file on the server, as the next version of its name."""
     with connected(url) as client:

@@ -20,15 +20,14 @@ STANDARD_STREAM = Path("-")
 FAILED, UNREACHABLE = 1, 3
 
 Url = Annotated[
-    str, typer.Option(envvar="STUMPWISE_URL", help="The server. Its key is STUMPWISE_API_KEY.")
+    str | None, typer.Option(help="By default STUMPWISE_URL, or this machine's port 8000.")
 ]
-DEFAULT_URL = "http://localhost:8000"
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 ModelRef = Annotated[str, typer.Argument(metavar="MODEL", help="name, name:3 or name@alias.")]
 
 
 @contextmanager
-def connected(url: str) -> Iterator["Client"]:
+def connected(url: str | None) -> Iterator["Client"]:
     """A client, with every expected failure turned into one line and an exit code."""
     from stumpwise.app.client.client import Client
     from stumpwise.app.client.errors import UnreachableError

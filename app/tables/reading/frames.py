@@ -107,7 +107,7 @@ def column_of(name: str, values: Any) -> pl.Series:
         return _gathered(name, cells.codes, cells.categories)
     if dtype.name in ("str", "string"):
         return _gathered(name, *cells.factorize())
-    return series_of(name, _plain(np.where(cells.isna(), None, cells.to_numpy(object)).tolist()))
+    return series_of(name, _plain(cells.to_numpy(object, copy=True, na_value=None).tolist()))
 
 
 def _values(cells: Any) -> Any:

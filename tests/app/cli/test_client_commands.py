@@ -155,12 +155,11 @@ def test_ctrl_c_cancels_the_job(server, api, penguins):
     endless = ["--algorithm", "logit", "--max-depth", "6", "--n-estimators", "100000"]
     command = [STUMPWISE, "train", penguins, "--target", "sex", "--name", name, *endless]
 
-    def status():
-        jobs = api.get("/jobs").json()["items"]
-        return next((job["status"] for job in jobs if job["name"] == name), None)
+    def jobs():
+        return [job for job in api.get("/jobs").json()["items"] if job["name"] == name]
 
     with subprocess.Popen(command, env=environment(url=server.url)) as process:
-        wait_for(lambda: status() == "running")
+        wait_for(lambda: any(job["progress"]["done"] for job in jobs()))
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
-    assert status() == "cancelled"
+    assert jobs()[0]["status"] == "cancelled"
