@@ -100,7 +100,7 @@ def train(
     draws: Annotated[str | None, _learning("JSON lists that replay resampling.")] = None,
     min_category_rows: Annotated[int | None, _learning("Rarer ones count as missing.")] = None,
     calibrate: Annotated[bool | None, _switch("Scale probabilities.")] = None,
-    stop_when_perfect: Annotated[bool | None, _switch("End at a perfect tree.")] = None,
+    stop_when_perfect: Annotated[bool | None, _switch("Stop at no error.")] = None,
     random_state: Annotated[int | None, _learning("The seed; 0 by default.")] = None,
     max_seconds: Annotated[float | None, _learning("Keep the best model so far.")] = None,
     test_fraction: Annotated[float | None, _learning("The share held out.")] = None,

@@ -22,6 +22,8 @@ def to_onnx(model: Model, schema: Schema, *, name: str, version: int) -> bytes:
     forest = model.forest
     if _BYTES_PER_NODE * len(forest.feature) + forest.value.nbytes // 2 > _MAX_BYTES:
         raise _too_large()
+    counts = np.array([len(feature.categories or ()) for feature in schema.features])
+    model = trees.with_short_sets(model, counts)
     graph = Graph(name)
     features = encode_inputs(graph, schema)
     if schema.classes is None:

@@ -1,5 +1,7 @@
 """A model's trees as one TreeEnsemble operator, and the rule that combines them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from stumpwise.app.exchange.onnx.graph import ML, Graph
@@ -13,6 +15,18 @@ from stumpwise.core.scoring.median import HALF
 FIRST_CATEGORY = 100
 MISSING_CATEGORY = FIRST_CATEGORY + MAX_CATEGORIES
 _AT_MOST, _MEMBER = 0, 6
+
+
+def with_short_sets(model: Model, n_categories: Ints) -> Model:
+    """Sets also hold codes that no category has, for each of which ONNX would spend 8 bytes."""
+    forest = model.forest
+    splits = np.flatnonzero(forest.category_set != NUMERIC)
+    exists = np.arange(MAX_CATEGORIES + 1) < n_categories[:, None]
+    masks = np.packbits(exists, axis=1, bitorder="little").view(np.uint64)
+    sets = forest.category_sets[forest.category_set[splits]] & masks[forest.feature[splits]]
+    numbers = forest.category_set.copy()
+    numbers[splits] = np.arange(len(splits))
+    return replace(model, forest=replace(forest, category_set=numbers, category_sets=sets))
 
 
 def quantities(graph: Graph, model: Model, features: str) -> str:

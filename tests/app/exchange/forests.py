@@ -34,8 +34,7 @@ def random_model(shape, n_categories, *, seed, n_rounds=12, depth=5, thresholds=
             feature = LEAF if left == LEAF else random.integers(len(n_categories))
             by_set = feature != LEAF and n_categories[feature] > 0
             if by_set:
-                bits = np.zeros(256, bool)
-                bits[: n_categories[feature]] = random.random(n_categories[feature]) < 0.4
+                bits = random.random(256) < 0.4
                 sets.append(np.packbits(bits, bitorder="little").view(np.uint64))
             votes = shape == "votes"
             column = random.integers(n_classes) if votes else tree % trees_per_round

@@ -53,6 +53,14 @@ def test_every_shape_of_model_agrees_on_thresholds_gaps_and_categories(shape, co
     assert [node.op_type for node in proto.graph.node].count("TreeEnsemble") == 1
 
 
+def test_sets_list_only_categories_that_exist():
+    proto = onnx.load_from_string(LocalModel(random_bundle(columns=FEW)).to_bytes("onnx"))
+    trees = next(node for node in proto.graph.node if node.op_type == "TreeEnsemble")
+    members = next(each.t for each in trees.attribute if each.name == "membership_values")
+    # Six categories, missing, a filler for empty sets, and the NaN that ends each.
+    assert len(np.unique(onnx.numpy_helper.to_array(members))) <= 9
+
+
 @pytest.mark.parametrize("shape", ["median", "votes"])
 def test_exact_ties_fall_the_same_way(shape):
     bundle = random_bundle(shape)
