@@ -18,12 +18,13 @@ def feature_importance(model: Model) -> Floats:
         nodes = forest.nodes(tree)
         feature = forest.feature[nodes]
         splits = feature != LEAF
-        gain = np.nan_to_num(forest.gain[nodes][splits]).clip(0).astype(np.float64)
+        gain = forest.gain[nodes][splits].clip(0).astype(np.float64)
         if not gain.any():
             continue
         if model.combine == "sum":
             size = np.abs(forest.value[nodes][~splits]).mean(axis=1)
-            weight *= np.average(size, weights=forest.cover[nodes][~splits])
+            cover = forest.cover[nodes]
+            weight *= (size * (cover[~splits] / cover[0])).sum()
         importance += np.bincount(feature[splits], gain * (weight / gain.sum()), model.n_features)
     total = float(importance.sum())
     return importance / total if total > 0 else importance

@@ -78,6 +78,16 @@ def test_rows_go_with_their_dataset_and_the_rest_stays(any_api):
     assert len(get(any_api, model, "baselines")["items"]) == 4
 
 
+def test_test_rows_go_with_the_test_dataset(api):
+    rows = noisy_rows(40, 0, seed=1)
+    test = post(api, "/datasets", rows=rows)
+    model = train_noisy(api, 60, 0, test_dataset=test["id"], baselines=True)
+    assert get(api, model, "diagnostics")["residuals"]["actual"] == [row["y"] for row in rows]
+    assert {item["metrics"]["n_rows"] for item in get(api, model, "baselines")["items"]} == {40}
+    assert api.delete(f"/datasets/{test['id']}").is_success
+    assert_holds_no_rows(api, model, "deleted")
+
+
 def test_an_imported_model_has_no_rows(api):
     file = api.get(f"/models/{train_noisy(api, 60, 2)['name']}/export").content
     imported = api.post("/models/import", params={"name": fresh_name()}, content=file).json()
