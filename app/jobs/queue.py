@@ -87,7 +87,7 @@ class Consumer:
         # A queue that is registered only after the launch is found a second later.
         _client(self._database).register_queue(_QUEUE, worker_concurrency=1)
         DBOS.launch()
-        listen(self._database, "stumpwise_jobs", self.wake, self._stopped)
+        listen(self._database, "stumpwise_jobs", lambda _: self.wake(), self._stopped)
 
     def wake(self) -> None:
         if not self._stopped.is_set():

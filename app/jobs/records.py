@@ -12,7 +12,7 @@ from stumpwise.app.jobs.queue import JobQueue
 from stumpwise.app.payloads.jobs import ACTIVE, Job, Progress, Status
 from stumpwise.app.payloads.models import ModelCard
 from stumpwise.app.payloads.pages import Page
-from stumpwise.app.registry.leases import outlast_leases
+from stumpwise.app.registry.leases import await_followers
 from stumpwise.app.registry.models import cards_where
 from stumpwise.app.storage.blobs import purge
 from stumpwise.app.storage.clock import Now
@@ -142,7 +142,7 @@ def _describe(database: Database, rows: Sequence[Row]) -> list[Job]:
     # Showing a success acknowledges the new version. No process can have a lease on a name
     # that had no version before.
     if any(row.recent and row.id in cards and cards[row.id].version > 1 for row in rows):
-        outlast_leases()
+        await_followers(database)
     return [_job(row, cards.get(row.id)) for row in rows]
 
 

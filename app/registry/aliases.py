@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from stumpwise.app.payloads.models import Alias
-from stumpwise.app.registry.leases import mark_changed, outlast_leases
+from stumpwise.app.registry.leases import await_followers, mark_changed
 from stumpwise.app.registry.refs import Ref, resolve, select_version
 from stumpwise.app.storage.database import Database
 from stumpwise.app.storage.tables import aliases, models
@@ -15,7 +15,7 @@ def set_alias(database: Database, *, name: str, alias: str, version: int) -> Ali
         previous = connection.scalar(select_version(Ref(name, alias=alias), models.c.version))
         _remove(connection, name, alias)
         connection.execute(aliases.insert().values(name=name, alias=alias, model_id=model_id))
-    outlast_leases()
+    await_followers(database)
     return Alias(model=name, alias=alias, version=version, previous_version=previous)
 
 
@@ -23,7 +23,7 @@ def delete_alias(database: Database, *, name: str, alias: str) -> None:
     with database.write() as connection:
         resolve(connection, Ref(name, alias=alias), models.c.id)
         _remove(connection, name, alias)
-    outlast_leases()
+    await_followers(database)
 
 
 def _remove(connection: sa.Connection, name: str, alias: str) -> None:

@@ -17,7 +17,7 @@ import sqlalchemy as sa
 from stumpwise.app.errors import UnavailableError
 from stumpwise.app.exchange.model_file import History, ModelBundle
 from stumpwise.app.payloads.models import ModelCard
-from stumpwise.app.registry.leases import LEASE_SECONDS
+from stumpwise.app.registry.leases import LEASE_SECONDS, show_followed
 from stumpwise.app.registry.models import LOCATION, bundle_at
 from stumpwise.app.registry.refs import parse_ref, resolve, select_version
 from stumpwise.app.storage.changes import listen
@@ -69,6 +69,7 @@ class ModelCache:
         self._by_ref: dict[str, LoadedModel] = {}
         self._revision = 0  # `_by_ref` follows every change up to this one
         self._trusted_until = self._renew_at = 0.0
+        self._asked_at = 0.0  # when the latest renewal that has ended began
         self._reachable = True
         self._wanted, self._closed = threading.Event(), threading.Event()
         # Threads of our own, since uploads can fill the server's pool.
@@ -76,10 +77,7 @@ class ModelCache:
         self._threads = [threading.Thread(target=self._keep_fresh, daemon=True)]
         self._threads[0].start()
         if not database.is_sqlite:
-            # An idle process must not meet an outage with yesterday's meaning of an alias.
-            self._threads += [
-                listen(database, "stumpwise_registry", self._wanted.set, self._closed)
-            ]
+            self._threads += [listen(database, "stumpwise_registry", self._catch_up, self._closed)]
 
     @property
     def nbytes(self) -> int:
@@ -167,6 +165,14 @@ class ModelCache:
             self._by_ref = {ref: m for ref, m in self._by_ref.items() if m.id in self._loaded}
             self._loaded[loaded.id] = loaded
 
+    def _catch_up(self, connection: sa.Connection) -> None:
+        """Follow a change that was announced, and show that to whoever waits to acknowledge it."""
+        told_at = monotonic()
+        with self._lock:
+            self._wanted.set()
+            self._lock.wait_for(lambda: self._asked_at >= told_at, _PATIENCE_SECONDS)
+        show_followed(connection, self._revision)
+
     def _keep_fresh(self) -> None:
         while not self._closed.is_set():
             self._wanted.clear()
@@ -183,7 +189,7 @@ class ModelCache:
             timed_out = not reachable and monotonic() - asked_at > _PATIENCE_SECONDS / 2
             with self._lock:
                 self._trusted_until = math.inf if timed_out else asked_at + LEASE_SECONDS
-                self._reachable = reachable
+                self._asked_at, self._reachable = asked_at, reachable
                 self._lock.notify_all()
             self._wanted.wait(0 if timed_out else _IDLE_RENEWAL_SECONDS)
 
@@ -200,12 +206,17 @@ class ModelCache:
         with self._lock:
             self._revision = max(changed.values())
             for ref, loaded in list(self._by_ref.items()):
-                if loaded.name in changed and meanings.get(ref) != loaded.id:
-                    del self._by_ref[ref]
-                    if meanings.get(ref) is not None:
-                        self._waiters.submit(self._look_up, ref)
-                    elif ref in meanings and ":" in ref:
-                        del self._loaded[loaded.id]
+                if loaded.name not in changed:
+                    continue
+                model_id = meanings.get(ref)
+                if model_id in self._loaded:
+                    self._by_ref[ref] = self._loaded[model_id]
+                    continue
+                del self._by_ref[ref]
+                if model_id is not None:
+                    self._waiters.submit(self._look_up, ref)
+                elif ref in meanings and ":" in ref:
+                    del self._loaded[loaded.id]
 
 
 def _prepare(model_id: int, bundle: ModelBundle) -> LoadedModel:

@@ -11,7 +11,7 @@ from stumpwise.app.errors import ConflictError, DamagedModelError, NotFoundError
 from stumpwise.app.exchange.model_file import ModelBundle, unpack
 from stumpwise.app.payloads.models import ModelCard
 from stumpwise.app.payloads.pages import Page
-from stumpwise.app.registry.leases import mark_changed, outlast_leases
+from stumpwise.app.registry.leases import await_followers, mark_changed
 from stumpwise.app.registry.refs import parse_ref, resolve
 from stumpwise.app.storage.blobs import purge, read_chunks, release
 from stumpwise.app.storage.database import Database, Row
@@ -107,7 +107,7 @@ def delete_model(database: Database, ref: str, *, every_version: bool, force: bo
         release(connection, [blob for row in rows for blob in row[:2]])
         drop_if_unused(connection, {dataset for row in rows for dataset in row[2:]})
         mark_changed(connection, name)
-    outlast_leases()
+    await_followers(database)
     purge(database)
 
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from stumpwise.app.exchange.model_file import ModelBundle, pack
 from stumpwise.app.payloads.models import ModelCard
-from stumpwise.app.registry.leases import mark_changed, outlast_leases
+from stumpwise.app.registry.leases import await_followers, mark_changed
 from stumpwise.app.registry.models import MODEL_PART, find_model
 from stumpwise.app.registry.refs import parse_ref
 from stumpwise.app.registry.rounds import describe_rounds
@@ -31,7 +31,7 @@ class Origin:
 
 def import_model(database: Database, bundle: ModelBundle, *, name: str) -> ModelCard:
     version = publish(database, bundle, name=name, origin=Origin())
-    outlast_leases()
+    await_followers(database)
     return find_model(database, f"{name}:{version}")
 
 

@@ -3,8 +3,9 @@
 A hint can be needless or lost: whoever listens also looks by itself, now and then.
 """
 
+import sqlite3
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from stumpwise.app.errors import StorageFullError, UnavailableError
 from stumpwise.app.storage.database import Database
 
 Channel = Literal["stumpwise_jobs", "stumpwise_registry"]
+OnChange = Callable[[sa.Connection], object]
 
 _SQLITE_POLL_SECONDS = 0.025
 _RECONNECT_SECONDS = 0.5
@@ -27,21 +29,19 @@ def announce(connection: sa.Connection, channel: Channel) -> None:
 
 
 def listen(
-    database: Database, channel: Channel, on_change: Callable[[], object], stop: threading.Event
+    database: Database, channel: Channel, on_change: OnChange, stop: threading.Event
 ) -> threading.Thread:
-    """Call `on_change` from a new thread, until `stop` is set."""
+    """Call `on_change` from a new thread, with its connection, until `stop` is set."""
 
     def run() -> None:
         while not stop.is_set():
-            with suppress(UnavailableError, StorageFullError), database.read() as connection:
-                driver: Any = connection.connection.driver_connection
+            with (
+                suppress(UnavailableError, StorageFullError, sqlite3.Error, psycopg.Error),
+                database.read() as connection,
+            ):
                 try:
-                    if database.is_sqlite:
-                        _watch_file(driver, on_change, stop)
-                    else:
-                        _await_notices(driver, channel, on_change, stop)
-                except database.engine.dialect.loaded_dbapi.Error:
-                    pass
+                    for _ in _hints(connection, channel, stop):
+                        on_change(connection)
                 finally:
                     connection.invalidate()
             stop.wait(_RECONNECT_SECONDS)
@@ -51,23 +51,18 @@ def listen(
     return thread
 
 
-def _watch_file(driver: Any, on_change: Callable[[], object], stop: threading.Event) -> None:
-    seen = None
-    while not stop.wait(_SQLITE_POLL_SECONDS):
-        version = driver.execute("PRAGMA data_version").fetchall()
-        if version != seen:
-            seen = version
-            on_change()
-
-
-def _await_notices(
-    driver: psycopg.Connection[Any],
-    channel: Channel,
-    on_change: Callable[[], object],
-    stop: threading.Event,
-) -> None:
-    driver.execute(f"LISTEN {channel}")
-    on_change()
-    while not stop.is_set():
-        for _ in driver.notifies(timeout=_RECONNECT_SECONDS):
-            on_change()
+def _hints(connection: sa.Connection, channel: Channel, stop: threading.Event) -> Iterator[None]:
+    """One at once, for whatever was missed, and then one for each change."""
+    driver: Any = connection.connection.driver_connection
+    if connection.dialect.name == "sqlite":
+        seen = None
+        while not stop.wait(_SQLITE_POLL_SECONDS):
+            if (version := driver.execute("PRAGMA data_version").fetchall()) != seen:
+                seen = version
+                yield
+    else:
+        driver.execute(f"LISTEN {channel}")
+        yield
+        while not stop.is_set():
+            if list(driver.notifies(timeout=_RECONNECT_SECONDS, stop_after=1)):
+                yield

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import threading
 
 import httpx
 import psutil
@@ -126,6 +127,7 @@ def test_loaded_models_predict_while_the_database_is_away_and_all_recovers(start
         loaded, unloaded = (train(api, **answering(x))["name"] for x in ("loaded", "unloaded"))
         assert answer_of(api, loaded) == "loaded"
         with cluster.frozen():
+            assert api.get("/ready").status_code == 503
             assert [answer_of(api, ref) for ref in (loaded, unloaded)] == ["loaded", 503]
         wait_for(lambda: api.get("/ready").is_success)
 
@@ -146,6 +148,28 @@ def test_loaded_models_predict_while_the_database_is_away_and_all_recovers(start
         assert [answer_of(api, ref) for ref in (loaded, unloaded)] == ["newer", "unloaded"]
         assert make_url(cluster.url).password not in server.log() + refusal.text
         server.kill()
+
+
+@needs_postgres
+def test_a_change_holds_on_a_slow_process_even_if_the_database_crashes_at_once(start_server):
+    with own_cluster() as cluster:
+        server, slow = (start_server(*x, database_url=cluster.url) for x in ([], ["--no-train"]))
+        api, slow_api = server.client(), slow.client()
+        for label in "ab":
+            train(api, **answering(label), name="m")
+        api.put("/models/m/aliases/live", json={"version": 1}).raise_for_status()
+        assert [answer_of(slow_api, ref) for ref in ("m@live", "m:2")] == ["a", "b"]
+
+        slow.process.send_signal(signal.SIGSTOP)
+        waking = threading.Timer(1, slow.process.send_signal, [signal.SIGCONT])
+        waking.start()
+        api.put("/models/m/aliases/live", json={"version": 2}).raise_for_status()
+        cluster.crash()
+        waking.join()
+
+        assert answer_of(slow_api, "m@live") == "b"
+        for each in (server, slow):
+            each.kill()
 
 
 @needs_postgres
