@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,7 +15,6 @@ from sklearn.utils.validation import (
     column_or_1d,
     validate_data,
 )
-from stumpwise.core.fitting import fit
 
 from stumpwise.app.estimators import inputs
 from stumpwise.app.estimators.settings import options_of, threads_of
@@ -27,9 +25,9 @@ from stumpwise.app.registry.cards import describe_model
 from stumpwise.app.rows import is_frame
 from stumpwise.app.tables.inference import spaced
 from stumpwise.app.tables.preparing import Prepared
-from stumpwise.app.tables.reading.frames import table_from_values
 from stumpwise.core.arrays import Floats, Indices, Matrix
 from stumpwise.core.explain.importance import feature_importance
+from stumpwise.core.fitting import fit
 from stumpwise.core.results import Fit
 from stumpwise.core.scoring.predictor import Predictor
 
@@ -121,10 +119,7 @@ class AdaBoost(BaseEstimator):  # type: ignore[misc]
             validate_data(self, X if is_frame(X) else values, reset=False, skip_check_array=True)
         if not self._reads_tables:
             return values
-        table = table_from_values(values)
-        if len(table.names) == self.n_features_in_:
-            table = replace(table, names=tuple(self._column_names))
-        return self.model_.encode(table).X
+        return self.model_.encode(values, self._column_names).X
 
     def _scores(self, X: Any) -> Floats:
         encoded = self._encode(X)

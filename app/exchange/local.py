@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -20,12 +21,19 @@ from stumpwise.app.prediction.predict import Prediction, predict
 from stumpwise.app.rows import Rows, is_file, is_frame, plain_cell, plain_rows
 from stumpwise.app.tables.encoding import Encoded, Encoder
 from stumpwise.app.tables.reading.files import read_table
-from stumpwise.app.tables.reading.frames import table_from_values
-from stumpwise.app.tables.table import Table
+from stumpwise.app.tables.reading.frames import (
+    frame_names,
+    frame_rows,
+    table_from_frame,
+    table_from_values,
+)
 from stumpwise.core.arrays import Floats
 from stumpwise.core.errors import OptionError
 from stumpwise.core.scoring.predictor import Predictor
 from stumpwise.core.threads import available_threads
+
+# Up to here, a frame is read faster row by row than column by column.
+_FEW_ROWS = 16
 
 
 def load(source: FilePath | IO[bytes] | bytes) -> "LocalModel":
@@ -90,26 +98,31 @@ class LocalModel:
         """Write a model file, or ONNX if `path` ends in .onnx."""
         return write_file(path, [self.to_bytes(format_of(Path(path)))])
 
-    def encode(self, rows: Rows | Table) -> Encoded:
-        """The matrix that the trees see."""
-        encoded = self._encode(rows)
+    def encode(self, rows: Rows, columns: Sequence[str] | None = None) -> Encoded:
+        """The matrix that the trees see. `columns` names those of a frame or a matrix anew."""
+        encoded = self._encode(plain_rows(rows), columns)
         for warning in encoded.warnings:
             warnings.warn(warning, stacklevel=3)
         return encoded
 
-    def _encode(self, rows: Rows | Table) -> Encoded:
-        if isinstance(rows, Table):
-            return self._encoder.table(rows)
-        plain = plain_rows(rows)
-        if is_file(plain):
-            return self._encoder.table(read_table(_bytes_of(plain), schema=self.bundle.schema))
-        if is_frame(plain) or isinstance(plain, Mapping):
-            return self._encoder.table(table_from_values(plain))
-        if isinstance(plain, np.ndarray):
-            return self._encoder.array(plain)
-        if plain and isinstance(plain[0], np.ndarray):
-            plain = list(map(plain_cell, plain))
-        return self._encoder.rows(plain)
+    def _encode(self, rows: Any, columns: Sequence[str] | None) -> Encoded:
+        if is_file(rows):
+            return self._encoder.table(read_table(_bytes_of(rows), schema=self.bundle.schema))
+        if is_frame(rows) and len(rows) <= _FEW_ROWS:
+            return self._encoder.rows(frame_rows(rows), columns or frame_names(rows))
+        if is_frame(rows) or isinstance(rows, Mapping) or columns:
+            table = (
+                table_from_frame(rows, columns)
+                if is_frame(rows)
+                else table_from_values(rows, columns)
+            )
+            # A column that had to be skipped matters only if it is needed, and that is an error.
+            return self._encoder.table(replace(table, warnings=()))
+        if isinstance(rows, np.ndarray):
+            return self._encoder.array(rows)
+        if rows and isinstance(rows[0], np.ndarray):
+            rows = list(map(plain_cell, rows))
+        return self._encoder.rows(rows)
 
     def _predict(self, encoded: Encoded, rounds: int | None, explain: bool = False) -> Prediction:
         return predict(

@@ -38,9 +38,14 @@ def declared_categories(frame: Any) -> list[str]:
     return [name for name, kind in pairs if kind.startswith(("categor", "enum"))]
 
 
-def table_from_frame(frame: Any) -> Table:
+def frame_rows(frame: Any) -> list[Sequence[Any]]:
+    rows = frame.rows() if isinstance(frame, pl.DataFrame) else frame.to_numpy(object).tolist()
+    return list(map(_plain, rows))
+
+
+def table_from_frame(frame: Any, names: Sequence[str] | None = None) -> Table:
     """As in a Parquet file, a column of lists or other objects is skipped with a warning."""
-    names = frame_names(frame)
+    names = names or frame_names(frame)
     check_unique(names)
     read, warnings = {}, []
     for name, column in zip(names, _columns_of(frame), strict=True):

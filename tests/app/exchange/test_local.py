@@ -1,5 +1,7 @@
 import io
 import pickle
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import polars as pl
 import pytest
 
 import stumpwise
+from stumpwise.app.tables.schema import Column
 from tests.app.exchange.bundles import NUMBERS, random_bundle
 
 RECORDS = [
@@ -47,6 +50,30 @@ def test_rows_mean_the_same_in_every_form(model, tmp_path):
     np.testing.assert_array_equal(model.predict_proba(RECORDS[0]), expected[:1])
     np.testing.assert_array_equal(model.predict_proba(frame.iloc[0]), expected[:1])
     assert model.predict(RECORDS).tolist() == [model.card.classes[i] for i in expected.argmax(1)]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_short_and_long_frames_are_read_alike(library):
+    columns = [
+        *NUMBERS,
+        Column(name="when", type="date", parts=["date", "hour"]),
+        Column(name="flag", type="boolean", categories=["false", "true"]),
+        Column(name="code", type="categorical", categories=["1", "9007199254740993"]),
+    ]
+    model = stumpwise.LocalModel(random_bundle(columns=columns))
+    moment = datetime(2024, 3, 1, 1, 30, 5, 250, ZoneInfo("Asia/Tokyo"))
+    cells = {
+        "a": np.float32([0.1, np.nan] * 20),
+        "b": [timedelta(seconds=1.5), None] * 20,
+        "when": [moment, None] * 20,
+        "flag": [True, None] * 20,
+        "code": [9007199254740993, 1] * 20,
+        "extra": [[1], [2]] * 20,
+    }
+    frame = library.DataFrame(cells)
+    first = [np.float32(0.1), 1.5, int(moment.timestamp()) / 86400, 16 + 1805 / 3600, 1, 1]
+    for rows in (frame, frame[:2]):
+        np.testing.assert_allclose(model.encode(rows).X[:2], [first, [np.nan] * 5 + [0]], 1e-15)
 
 
 def test_masked_cells_are_missing():

@@ -119,6 +119,39 @@ def test_the_name_in_a_file_is_not_trusted(api):
     assert "Give a name" in refusal.json()["detail"]
 
 
+def nested(depth):
+    return [nested(depth - 1)] if depth else 1
+
+
+ODD_CARDS = {
+    "NaN": {"params": {"max_depth": math.nan}},
+    "deep": {"params": {"draws": nested(190)}},
+    "huge": {"n_rows": 10**30, "version": -(10**30), "params": {"random_state": 10**400}},
+    "NUL": {"warnings": ["\0"], "stop_reason": "\0"},
+    "surrogate": {"warnings": ["\ud800"]},
+    "no params": {"params": {}},
+    "wrong params": {"params": {"algorithm": [7], "aggregate": {}, "learning_rate": "x"}},
+    "registry": {"dataset": "d", "job": "j", "aliases": ["live"], "size_bytes": 1},
+}
+
+
+@pytest.mark.parametrize("card", ODD_CARDS)
+def test_an_odd_card_is_refused_or_breaks_no_route(any_api, card):
+    name, arrays = fresh_name(), opened(pack(random_bundle()))
+    arrays["metadata"]["card"] |= ODD_CARDS[card]
+    imported = any_api.post("/models/import", params={"name": name}, content=saved(arrays))
+    assert imported.status_code in (201, 422)
+    if imported.status_code == 201:
+        assert (imported.json()["dataset"], imported.json()["aliases"]) == (None, [])
+        views = (
+            "metrics rounds rounds/1 rounds/1/tree importances effects export export?format=onnx"
+        )
+        for path in ["", f"/{name}", *(f"/{name}/{view}" for view in views.split())]:
+            assert any_api.get(f"/models{path}").status_code == 200, path
+        assert answer(any_api, name, [[1, 2, "red", "t1"]], explain=True)["explanations"]
+        any_api.delete(f"/models/{name}:1").raise_for_status()
+
+
 def test_export_names_what_it_cannot_find(api, name):
     assert api.get("/models/absent/export").status_code == 404
     assert "onnx" in api.get(f"/models/{name}/export?format=pickle").json()["detail"]
