@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
@@ -14,8 +15,10 @@ from stumpwise.app.errors import DamagedModelError
 from stumpwise.app.exchange.archive import Archive, damaged, write_arrays
 from stumpwise.app.exchange.soundness import check_model, require
 from stumpwise.app.payloads.models import ModelCard
+from stumpwise.app.tables.nesting import check_depth
 from stumpwise.app.tables.schema import Schema
 from stumpwise.core.arrays import Floats
+from stumpwise.core.errors import StumpwiseError
 from stumpwise.core.model import Forest, Model
 from stumpwise.core.options import MAX_ROUNDS
 
@@ -35,6 +38,7 @@ _FOREST = {
     "column": ("<i4", 1),
     "value": ("<f8", 2),
 }
+_MAX_JSON_DEPTH = 16
 _HISTORY = ("errors", "alphas", "seconds", "train_curve", "test_curve")
 # What a card says of the server that holds it, not of the model.
 _REGISTRY_FIELDS = {"aliases", "dataset", "test_dataset", "job", "created_at", "size_bytes"}
@@ -121,13 +125,19 @@ def unpack(data: bytes) -> ModelBundle:
 
 def _read_metadata(text: bytes) -> _Metadata:
     try:
-        version = _Version.model_validate_json(text).format_version
+        check_depth(text, _MAX_JSON_DEPTH)
+        # pydantic's own parser lets NaN into free-form fields, where it would fail later.
+        values = orjson.loads(text)
+    except (StumpwiseError, orjson.JSONDecodeError) as error:
+        raise damaged("its metadata is not plain JSON") from error
+    try:
+        version = _Version.model_validate(values).format_version
         if version > FORMAT_VERSION:
             raise DamagedModelError(
                 f"The model is in format version {version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade Stumpwise."
             )
-        return _Metadata.model_validate_json(text)
+        return _Metadata.model_validate(values)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, ("metadata", *first["loc"])))

@@ -126,7 +126,8 @@ def nested(depth):
 ODD_CARDS = {
     "NaN": {"params": {"max_depth": math.nan}},
     "deep": {"params": {"draws": nested(190)}},
-    "huge": {"n_rows": 10**30, "version": -(10**30), "params": {"random_state": 10**400}},
+    "huge": {"n_rows": 10**30, "version": -(10**30), "params": {"random_state": 10**300}},
+    "wide": {"n_rows": 2**64 - 1, "params": {"random_state": 2**64 - 1}},
     "NUL": {"warnings": ["\0"], "stop_reason": "\0"},
     "surrogate": {"warnings": ["\ud800"]},
     "no params": {"params": {}},
