@@ -58,6 +58,9 @@ def await_followers(database: Database) -> None:
 def show_followed(connection: sa.Connection, revision: int) -> None:
     """Show it for as long as this connection to PostgreSQL lasts."""
     shown = connection.info.get("revision")
+    if shown is None:
+        # By default the server would keep the lock of a machine that vanished for hours.
+        connection.exec_driver_sql("SET tcp_keepalives_idle = 5; SET tcp_user_timeout = 10000")
     if shown != revision:
         connection.exec_driver_sql(f"SELECT pg_advisory_lock_shared({_LOCK_CLASS}, {revision})")
         connection.info["revision"] = revision

@@ -36,12 +36,12 @@ _POSTGRES_DEFAULTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
-# A process that freezes while it holds the lock is cut off before the others give up waiting.
-_TAKE_POSTGRES_LOCK = (
+# A process that freezes while it holds a lock is cut off before the others give up waiting.
+_POSTGRES_PATIENCE = (
     f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s';"
     f"SET LOCAL idle_in_transaction_session_timeout = '{_LOCK_SECONDS // 2}s';"
-    f"SELECT pg_advisory_xact_lock({int.from_bytes(b'stumpwis')})"
 )
+_POSTGRES_LOCK = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'stumpwis')})"
 _SQLITE_PRAGMAS = (
     "foreign_keys = ON",
     "secure_delete = ON",
@@ -109,8 +109,9 @@ class Database:
                 yield connection
         else:
             with self._translated_errors(), self.engine.begin() as connection:
-                if exclusive:
-                    connection.exec_driver_sql(_TAKE_POSTGRES_LOCK)
+                connection.exec_driver_sql(
+                    _POSTGRES_PATIENCE + (_POSTGRES_LOCK if exclusive else "")
+                )
                 yield connection
 
     @contextmanager

@@ -76,6 +76,20 @@ def test_a_request_that_waits_learns_of_a_cancel(api):
     assert (waiting.result().status_code, waiting.result().json()["status"]) == (200, "cancelled")
 
 
+def test_sigterm_answers_those_who_wait_for_a_job(start_server):
+    server = start_server("--no-train", drain_seconds=600)
+    api = server.client()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(api.post, "/train", json=TEN_ROWS | {"wait": 600})
+        [job] = wait_for(lambda: every_item(api, "/jobs"))
+        stream = events(api, job)
+        assert next(stream) == job
+        server.process.terminate()
+        assert list(stream) == []
+        assert (waiting.result().status_code, waiting.result().json()) == (202, job)
+    assert server.process.wait(60) == 0
+
+
 def test_copies_of_a_request_under_one_key_share_one_job(any_api):
     key = {"Idempotency-Key": fresh_name()}
     before = len(every_item(any_api, "/datasets"))
