@@ -97,10 +97,14 @@ async function detailOf(response) {
   return problem?.detail ?? `The service answered with the status ${response.status}.`;
 }
 
-/** Whole numbers that JavaScript would round, such as long ids used as classes, stay as text. */
+/**
+ * Numbers that JavaScript would change stay as text: long whole ones, such as ids used as classes,
+ * and a `max_features` of 1.0, which means every feature where 1 means one.
+ */
 function parse(text) {
-  if (!/[[:,]-?\d{16,}[,\]}]/.test(text)) return JSON.parse(text);
-  return JSON.parse(text, (_name, value, context) =>
-    !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source) ? context.source : value,
-  );
+  if (!/[[:,]-?\d{16,}[,\]}]|"max_features":1\.0/.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (name, value, { source } = {}) => {
+    const isRounded = !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
+    return isRounded || (name === "max_features" && source === "1.0") ? source : value;
+  });
 }

@@ -24,6 +24,15 @@ export function signed(value) {
   return (value > 0 ? "+" : "") + number(value, 3);
 }
 
+/** A `signed` for values that stand together: all get the decimals that the largest needs. */
+export function signedAmong(values) {
+  const largest = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  const decimals = Math.max(0, 2 - Math.floor(Math.log10(largest || 1)));
+  if (decimals > 6 || largest >= 1e15) return signed;
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  return (value) => minus(value.toLocaleString(LOCALE, { ...digits, signDisplay: "exceptZero" }));
+}
+
 /** Only all reads as 100%, and only none as 0%. */
 export function percent(share) {
   if (share === null) return NOTHING;

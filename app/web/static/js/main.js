@@ -55,6 +55,9 @@ for (const type of ["dragover", "drop"]) {
     if (event.dataTransfer.types.includes("Files")) event.preventDefault();
   });
 }
+for (const link of document.querySelectorAll(".masthead a")) {
+  link.addEventListener("click", () => link.href === location.href && show());
+}
 document.querySelector("#skip").addEventListener("click", () => main.focus());
 offerThemes(document.querySelector("#theme"));
 offerToForgetKey(document.querySelector("#forget-key"));

@@ -4,7 +4,7 @@ import { get, modelPath } from "../api.js";
 import { h } from "../dom.js";
 import { answer, cell, number, percent } from "../format.js";
 import { classSwatch } from "../ui/colours.js";
-import { card } from "../ui/layout.js";
+import { badge, card } from "../ui/layout.js";
 import { loaded } from "../ui/loading.js";
 import { absence } from "../ui/notices.js";
 import { numberColumn, table, textColumn, valueColumns } from "../ui/table.js";
@@ -27,16 +27,19 @@ function hardestCard(model, signal) {
       numberColumn("Row", (item) => String(item.row)),
       numberColumn("Weight", (item) => `${number(item.hardness, 3)}×`),
       textColumn("Actual", (item) => h("strong", cell(item.target))),
-      textColumn("Predicted", (item) => answer(model, item.prediction)),
+      textColumn("Predicted", (item) => {
+        const text = answer(model, item.prediction);
+        return model.classes && item.prediction !== item.target ? badge(text, "contrast") : text;
+      }),
       ...valueColumns(names, (item) => item.values),
     ];
-    const mark = (item) => model.classes && item.prediction !== item.target && "wrong";
-    return table("Hardest rows", columns, items, { next, fetchPage, mark });
+
+    return table("Hardest rows", columns, items, { next, fetchPage });
   };
   return card(
     {
       title: "Hardest rows",
-      note: "Boosting weighted these most, and such rows are often mislabelled. Rows are numbered as in your file, and the weight is a row’s mean against its first.",
+      note: "Boosting weighted these most, and such rows are often mislabelled. Rows are numbered as in your file. A weight of 3× is, on average, three times what the row began with.",
     },
     loaded(() => fetchPage().then(show, absence)),
   );

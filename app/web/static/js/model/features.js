@@ -2,7 +2,7 @@
 
 import { get, modelPath } from "../api.js";
 import { fill, h } from "../dom.js";
-import { cell, counted, number, percent, signed } from "../format.js";
+import { cell, counted, number, percent, signedAmong } from "../format.js";
 import { bar, bars } from "../ui/bars.js";
 import { chart, guide } from "../ui/chart.js";
 import { ACCENT, classColour, CONTRAST, legend } from "../ui/colours.js";
@@ -34,7 +34,7 @@ export async function featuresTab(model, signal) {
   const columns = [
     textColumn("Feature", (each) => each.feature),
     textColumn("Importance", (each) =>
-      h("span.measure.long", bar(each.importance, { high }), percent(each.importance)),
+      h("span.measure.long", percent(each.importance), bar(each.importance, { high })),
     ),
     numberColumn("Splits", (each) => number(each.n_splits)),
   ];
@@ -114,14 +114,17 @@ function effectFigure(model, effect, curves, unit) {
     name: curves.length > 1 ? cell(curve.label) : "",
     colour: curves.length > 1 ? classColour(model, curve.label) : ACCENT,
   }));
+  const format = signedAmong(curves.flatMap((curve) => [...curve.values, curve.missing]));
   return h(
     "div.effect",
     h("h3", effect.feature, h("span.muted", effect.exact ? " · exact" : "")),
-    effect.categories ? categoryBars(effect, series) : stepChart(effect, series, unit),
+    effect.categories
+      ? categoryBars(effect, series, format)
+      : stepChart(effect, series, format, unit),
   );
 }
 
-function categoryBars(effect, series) {
+function categoryBars(effect, series, format) {
   const part = (value, { name, colour }) => ({
     value,
     colour: name || value >= 0 ? colour : CONTRAST,
@@ -131,13 +134,13 @@ function categoryBars(effect, series) {
     parts: series.map((each) => part(each.values[i] ?? each.missing, each)),
   }));
   return [
-    scroller(`Effect of ${effect.feature}`, bars(items, { format: signed })),
+    scroller(`Effect of ${effect.feature}`, bars(items, { format })),
     series.length > 1 && legend(series),
   ];
 }
 
-function stepChart({ feature, thresholds, threshold_labels: labels }, series, unit) {
-  const missing = series.map(({ name, missing }) => `${name} ${signed(missing)}`.trim()).join(", ");
+function stepChart({ feature, thresholds, threshold_labels: labels }, series, format, unit) {
+  const missing = series.map(({ name, missing }) => `${name} ${format(missing)}`.trim()).join(", ");
   const whenMissing = h("small.muted", `When missing: ${missing}`);
   if (!thresholds?.length) return [empty("No tree splits on its value."), whenMissing];
 
@@ -150,7 +153,7 @@ function stepChart({ feature, thresholds, threshold_labels: labels }, series, un
     i === 0 ? `up to ${labels[0]}` : `above ${labels[Math.min(i, labels.length) - 1]}`;
   const steps = ({ values, name, colour }) => {
     const y = [...values, values.at(-1)];
-    const notes = y.map((value, i) => `${name} ${signed(value)} ${stretch(i)}`.trim());
+    const notes = y.map((value, i) => `${name} ${format(value)} ${stretch(i)}`.trim());
     return { x, y, notes, name, colour, shape: "steps" };
   };
   const figure = {

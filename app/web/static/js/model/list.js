@@ -4,19 +4,28 @@ import { get, getAll } from "../api.js";
 import { h } from "../dom.js";
 import { counted, moment, number } from "../format.js";
 import { links } from "../links.js";
-import { describeProgress } from "../training/job.js";
 import { waysToStart } from "../training/start.js";
-import { badge, card, pageHeading } from "../ui/layout.js";
-import { loaded } from "../ui/loading.js";
+import { badge, pageHeading } from "../ui/layout.js";
+import { loaded, slot } from "../ui/loading.js";
 import { numberColumn, proseColumn, table, textColumn } from "../ui/table.js";
+import { activeJobs } from "./active.js";
 import { headline } from "./scores.js";
 
 const RECENT_VERSIONS = 3;
 
-export async function modelsView(signal) {
+export function modelsView(signal) {
+  const content = slot();
+  const show = () => content.show(() => overview(signal, show));
+  show();
+  return content;
+}
+
+async function overview(signal, onChange) {
   const fetchPage = (cursor) =>
     get("models", { query: { latest: true, limit: 25, cursor }, signal });
-  const [{ items, next }, jobs] = await Promise.all([fetchPage(), activeJobs(signal)]);
+  // Jobs first, so that one which finishes meanwhile shows as a model.
+  const jobs = await activeJobs(signal, onChange);
+  const { items, next } = await fetchPage();
   if (!items.length) return [welcome(), jobs, waysToStart(signal)];
   const columns = [
     textColumn("Model", (model) => [
@@ -51,20 +60,6 @@ function welcome() {
       "Give Stumpwise a table. It boosts small trees into a model that you can call at once, and shows the reason for every answer.",
     ),
   );
-}
-
-async function activeJobs(signal) {
-  const lists = ["running", "queued"].map((status) =>
-    getAll("jobs", { query: { status }, signal }),
-  );
-  const jobs = (await Promise.all(lists)).flat();
-  if (!jobs.length) return null;
-  const columns = [
-    textColumn("Model", (job) => h("a.strong", { href: links.job(job.id) }, job.name)),
-    proseColumn("Stage", (job) => describeProgress(job.progress)),
-    numberColumn("Asked for", (job) => moment(job.created_at)),
-  ];
-  return card({ title: "In training" }, table("In training", columns, jobs, { step: 5 }));
 }
 
 /** The latest few versions, and every one that has an alias. */

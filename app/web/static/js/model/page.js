@@ -49,7 +49,7 @@ function summary(model) {
     model.classes ? counted(model.classes.length, "class", "classes") : "a quantity",
     counted(model.features.length, "feature"),
     counted(model.n_rows, "row"),
-    `${counted(model.n_rounds, "round")} of ${model.params.algorithm}`,
+    `${counted(model.n_rounds, "round")} (${model.params.algorithm})`,
   ];
   return ["Predicts ", h("strong", model.target), ` · ${parts.join(" · ")}`];
 }

@@ -1,7 +1,7 @@
 // One row's answer, and what each feature added to it.
 
 import { h } from "../dom.js";
-import { answer, cell, counted, number, percent, signed } from "../format.js";
+import { answer, cell, counted, number, percent, signedAmong } from "../format.js";
 import { bars } from "../ui/bars.js";
 import { ACCENT, classColour, CONTRAST } from "../ui/colours.js";
 import { warnings } from "../ui/notices.js";
@@ -54,7 +54,7 @@ function contributionBars(row, contributions) {
     items.push({ label: counted(rest.length, "other feature"), value });
   }
   const coloured = items.map((item) => ({ ...item, colour: item.value < 0 ? CONTRAST : ACCENT }));
-  const element = bars(coloured, { format: signed });
+  const element = bars(coloured, { format: signedAmong(items.map((item) => item.value)) });
   element.ariaLabel = "Contributions";
   return element;
 }

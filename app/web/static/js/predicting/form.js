@@ -37,8 +37,9 @@ function choice({ name, categories }) {
   const set = (text) => {
     asWritten.remove();
     // The API knows more spellings of a category than its name, such as 1 for true.
-    if (text && !categories.includes(text))
+    if (text && !categories.includes(text)) {
       input.append(Object.assign(asWritten, { text, value: text }));
+    }
     input.value = text;
   };
   return { element: field(name, input), input, set };
@@ -48,8 +49,9 @@ function entry({ name, type, profile }) {
   const input = h("input", { placeholder: PLACEHOLDERS[type], autocomplete: "off" });
   const hasRange = profile && profile.min !== null;
   const slider = hasRange && type === "numeric" && sliderFor(name, profile, input);
-  const element = field(name, input, hasRange && rangeOf(profile));
-  if (slider) input.after(slider);
+  const element = field(name, input);
+  if (hasRange) input.title = `In training: ${rangeOf(profile)}`;
+  if (slider) element.append(h("div.sliding", input, slider));
   const set = (text) => {
     input.value = text;
     if (slider) slider.value = text;

@@ -2,6 +2,8 @@
 
 import { get, modelPath, path } from "../api.js";
 
+const PLAIN_NUMBER = /^-?\d{1,15}(\.\d+)?$/;
+
 /**
  * `features` are the schema's, each with its `profile` while the training table is stored.
  * `samples` are that table's first rows, or else one row of missing values.
@@ -27,9 +29,5 @@ export async function readInputs(model, signal) {
 export function valueOf(feature, cell) {
   const text = String(cell ?? "").trim();
   if (text === "") return null;
-  return feature.type === "numeric" &&
-    String(Number(text)) === text &&
-    Number.isFinite(Number(text))
-    ? Number(text)
-    : text;
+  return feature.type === "numeric" && PLAIN_NUMBER.test(text) ? Number(text) : text;
 }

@@ -1,6 +1,7 @@
 // One row's way through the trees.
 
 import { modelPath, post } from "../api.js";
+import { h } from "../dom.js";
 import { answer, cell, number, percent, signed } from "../format.js";
 import { chart } from "../ui/chart.js";
 import { numberColumn, proseColumn, table, textColumn } from "../ui/table.js";
@@ -9,22 +10,21 @@ export function readPaths(model, row, query, signal) {
   return post(modelPath(model, "/paths"), { json: { row }, query, signal });
 }
 
+/** Whether a leaf says how sure it is, where other algorithms' leaves only vote. */
+export function leavesHoldScores(model) {
+  return ["real", "gentle", "logit"].includes(model.params.algorithm);
+}
+
 /** `paging` is as for `table`. */
 export function votesTable(model, rounds, paging) {
   const soFar = ({ prediction, probabilities }) =>
     answer(model, prediction) + (probabilities ? ` (${percent(Math.max(...probabilities))})` : "");
   const columns = [
     numberColumn("Round", (round) => number(round.round)),
-    proseColumn(
-      "Path",
-      (round) =>
-        leadingTree(round)
-          .steps.map((step) => step.condition)
-          .join(" → ") || "A lone leaf",
-    ),
     textColumn("The tree says", (round) => verdict(model, leadingTree(round))),
-    numberColumn("α", (round) => number(round.alpha)),
+    textColumn("α", (round) => number(round.alpha)),
     textColumn("Answer so far", soFar),
+    proseColumn("Path", (round) => conditions(leadingTree(round))),
   ];
   return table("Votes", columns, rounds, paging);
 }
@@ -45,5 +45,15 @@ function leadingTree({ trees, prediction }) {
 }
 
 function verdict(model, { for_class: forClass, vote, value }) {
-  return forClass === null ? answer(model, vote) : `${signed(value)} for ${cell(forClass)}`;
+  return leavesHoldScores(model)
+    ? `${signed(value)} for ${cell(forClass ?? vote)}`
+    : answer(model, vote);
+}
+
+function conditions({ steps }) {
+  const step = ({ condition }, i) => [
+    h("span.condition", i > 0 && h("span.muted", "→ "), condition),
+    " ",
+  ];
+  return steps.length ? steps.map(step) : "A lone leaf";
 }

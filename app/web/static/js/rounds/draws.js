@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 import { listed, number } from "../format.js";
 import { card } from "../ui/layout.js";
 import { numberColumn, table, textColumn } from "../ui/table.js";
+import { grew } from "./steps.js";
 
 const MOST_PINS = 20;
 const LABELLED_WIDTH = 0.03;
@@ -36,7 +37,7 @@ export function drawsStep({ rows, draws }) {
     strip(rows, hasNumbers && draws.length <= MOST_PINS ? draws : []),
     table("Buckets", columns, [...rows.keys()], {
       step: 12,
-      mark: (i) => rows[i].wrong && "wrong",
+      mark: (i) => grew(rows[i]) && "flagged",
     }),
     h(
       "p.formula",
@@ -59,7 +60,7 @@ function strip(rows, draws) {
     const style = { left: at(start), width: at(end - start) };
     const title = `Row ${row.row}: ${stretch(row)}`;
     return h(
-      row.wrong ? "span.bucket.wrong" : "span.bucket",
+      grew(row) ? "span.bucket.flagged" : "span.bucket",
       { style, title },
       end - start >= LABELLED_WIDTH && row.row,
     );

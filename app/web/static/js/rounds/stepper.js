@@ -10,14 +10,17 @@ import { figures } from "../ui/layout.js";
 import { slot } from "../ui/loading.js";
 import { notice } from "../ui/notices.js";
 import { drawsStep } from "./draws.js";
+import { historyCard } from "./history.js";
 import { alphaStep, errorStep, weightsStep } from "./steps.js";
 import { treeStep } from "./tree.js";
 import { voteStep } from "./vote.js";
 
+const FEW_ROUNDS = 5;
+
 export async function roundsTab(model, signal, first) {
   const within = (round) => Math.min(Math.max(Math.trunc(Number(round)) || 1, 1), model.n_rounds);
   // What the user chose, which holds from round to round.
-  const view = { round: within(first), tree: 1, depth: 3, row: null };
+  const view = { round: within(first), tree: 1, depth: null, row: null };
   const content = slot();
   const read = (signal) =>
     get(modelPath(model, `/rounds/${view.round}`), {
@@ -44,7 +47,7 @@ export async function roundsTab(model, signal, first) {
     controls.append(picker("Tree for", model.classes.map(cell), chooseTree));
   }
   await content.show((replaced) => roundSteps(model, detail, view, replaced));
-  return [controls, content];
+  return [controls, content, model.n_rounds > FEW_ROUNDS && historyCard(model, signal)];
 }
 
 function roundControls(nRounds, goTo) {
@@ -97,7 +100,7 @@ async function roundSteps(model, detail, view, signal) {
       tree,
       errorStep(model, trace),
       alphaStep(model, trace),
-      weightsStep(trace),
+      weightsStep(model, trace),
       drawsStep(trace),
       vote,
     ),
@@ -107,8 +110,16 @@ async function roundSteps(model, detail, view, signal) {
 function roundFigures(model, detail) {
   const [{ name, format }] = scoresOf(model);
   return figures([
-    ["Error", number(detail.error), "of this round"],
-    ["α", number(detail.alpha), "its say in the answer"],
+    [
+      "Error",
+      number(detail.error),
+      detail.n_trees > 1 ? "the mean of this round’s trees" : "of this round’s tree",
+    ],
+    [
+      "α",
+      number(detail.alpha),
+      model.params.aggregate === "majority" ? "moves the weights" : "its say in the answer",
+    ],
     [`${name} so far`, format(detail.train_score), "on training rows"],
     ...(detail.test_score === null
       ? []

@@ -2,65 +2,80 @@
 
 import { h } from "../dom.js";
 import { cell, counted, listed, number } from "../format.js";
+import { leavesHoldScores } from "../predicting/paths.js";
 import { bar } from "../ui/bars.js";
 import { ACCENT, CONTRAST, NEUTRAL } from "../ui/colours.js";
 import { badge, card } from "../ui/layout.js";
 import { numberColumn, table, textColumn, valueColumns } from "../ui/table.js";
+import { formula } from "./formula.js";
 
 const BY_HAND_ROWS = 12;
-const CONFIDENCE_RATED = ["real", "gentle", "logit"];
+const LOSSES = {
+  linear: "residual / largest residual",
+  square: "(residual / largest residual)²",
+  exponential: "1 − exp(−residual / largest residual)",
+};
 
 const rowColumn = numberColumn("Row", (row) => String(row.row));
-const rowPaging = { step: BY_HAND_ROWS, mark: (row) => row.wrong && "wrong" };
 
 export function errorStep(model, trace) {
   const { algorithm } = model.params;
   const isNumber = !model.classes || algorithm === "gentle" || algorithm === "logit";
-  const verdict = (row) =>
-    row.wrong ? badge(algorithm === "r2" ? "off" : "wrong", "contrast") : h("span.muted", "right");
+  const isGraded = algorithm === "r2";
   const columns = [
     rowColumn,
-    textColumn("Verdict", verdict),
-    textColumn(`Actual ${model.target}`, (row) => cell(row.target)),
+    textColumn("Actual", (row) => cell(row.target)),
     textColumn("The tree says", (row) => (isNumber ? number(row.output, 5) : cell(row.output))),
+    isGraded ? residualColumn(trace) : textColumn("Verdict", verdict),
     ...valueColumns(trace.columns, (row) => row.values),
   ];
-  const rows = inOrder(trace, (a, b) => b.wrong - a.wrong);
+  const rows = inOrder(trace, isGraded ? residual : (row) => row.wrong);
   return card(
     { title: "Find the wrong rows", note: errorRule(model) },
-    table("Rows and verdicts", columns, rows, rowPaging),
-    h("p.formula", errorSum(model, trace)),
+    table("Rows and verdicts", columns, rows, {
+      step: BY_HAND_ROWS,
+      mark: (row) => !isGraded && row.wrong && "flagged",
+    }),
+    formula(errorSum(model, trace)),
   );
 }
 
 export function alphaStep(model, trace) {
-  const note = CONFIDENCE_RATED.includes(model.params.algorithm)
+  const note = leavesHoldScores(model)
     ? "Every tree has the same α."
     : "The smaller its error, the more a tree counts.";
-  return card({ title: "Give the tree its say", note }, h("p.formula", trace.alpha_formula));
+  return card({ title: "Give the tree its say", note }, formula(trace.alpha_formula));
 }
 
-export function weightsStep(trace) {
+export function weightsStep(model, trace) {
   const high = Math.max(...trace.rows.flatMap((row) => [row.weight_before, row.weight_normalised]));
-  const weight = (value, colour) => h("span.measure", bar(value, { high, colour }), number(value));
-  const grew = (row) => row.weight_normalised > row.weight_before * (1 + 1e-9);
+  const weight = (value, colour) => h("span.measure", number(value), bar(value, { high, colour }));
+
   const columns = [
     rowColumn,
     textColumn("Before", (row) => weight(row.weight_before, NEUTRAL)),
-    numberColumn("Times", (row) =>
-      row.weight_before ? `× ${number(row.weight_after / row.weight_before)}` : "–",
-    ),
-    numberColumn("After", (row) => number(row.weight_after)),
+    // LogitBoost sets the weights afresh, so no factor leads from the old to the new.
+    model.params.algorithm !== "logit" &&
+      textColumn("Times", (row) =>
+        row.weight_before ? `× ${number(row.weight_after / row.weight_before)}` : "–",
+      ),
+    textColumn("After", (row) => number(row.weight_after)),
     textColumn("Normalised", (row) => weight(row.weight_normalised, grew(row) ? CONTRAST : ACCENT)),
-  ];
-  const rows = inOrder(trace, (a, b) => b.weight_normalised - a.weight_normalised);
+  ].filter(Boolean);
+  const rows = inOrder(trace, (row) => row.weight_normalised);
   return card(
     {
       title: "Move the weights",
       note: "Rows that grow heavier get more of the next tree’s attention.",
     },
-    h("p.formula", trace.weight_rule),
-    table("Weights", columns, rows, rowPaging),
+    formula(trace.weight_rule),
+    h(
+      "div.weights",
+      table("Weights", columns, rows, {
+        step: BY_HAND_ROWS,
+        mark: (row) => grew(row) && "flagged",
+      }),
+    ),
     h(
       "p.muted",
       `The new weights add up to ${number(trace.weight_sum)}. Dividing by that makes them add up to 1.`,
@@ -68,17 +83,39 @@ export function weightsStep(trace) {
   );
 }
 
+/** Whether the row's share of the weight rose, by more than rounding. */
+export function grew(row) {
+  return row.weight_normalised > row.weight_before * (1 + 1e-9);
+}
+
+function verdict(row) {
+  return row.wrong ? badge("wrong", "contrast") : h("span.muted", "right");
+}
+
+function residual(row) {
+  return Math.abs(row.target - row.output);
+}
+
+function residualColumn({ rows }) {
+  const high = Math.max(...rows.map(residual));
+  return textColumn("Residual", (row) =>
+    h("span.measure", number(residual(row)), bar(residual(row), { high, colour: CONTRAST })),
+  );
+}
+
 /** A table that can be worked by hand keeps its order; a longer one leads with what matters. */
-function inOrder({ rows }, compare) {
-  return rows.length <= BY_HAND_ROWS ? rows : rows.toSorted(compare);
+function inOrder({ rows }, rank) {
+  return rows.length <= BY_HAND_ROWS ? rows : rows.toSorted((a, b) => rank(b) - rank(a));
 }
 
 function errorRule({ params, classes }) {
   if (params.algorithm === "r2") {
-    return `A row’s loss L is its residual over the largest residual (loss: ${params.loss}), so a row can be slightly off.`;
+    return `Here a row is wrong by degrees. Its loss is L = ${LOSSES[params.loss]}.`;
   }
-  if (params.algorithm === "rt")
+  if (params.algorithm === "rt") {
     return `A row is wrong when its relative error passes ${number(params.threshold)}.`;
+  }
+  if (!classes && !params.margin) return "A row is wrong unless the tree gives exactly its value.";
   if (!classes) return `A row is wrong when the tree is off by more than ${number(params.margin)}.`;
   return "A row is wrong when the tree favours another class than its own.";
 }

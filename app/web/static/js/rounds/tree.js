@@ -9,11 +9,17 @@ import { slot } from "../ui/loading.js";
 import { numberColumn, table, textColumn } from "../ui/table.js";
 
 const DEEPEST = 8;
+const FIRST_DEPTH = 3;
+const FEW_LEAVES = 12; // a tree with no more is shown whole
 
 export async function treeStep(model, detail, view, signal) {
   const { trace, tree } = detail;
   const picture = slot();
-  const draw = () => picture.show(() => treePicture(model, detail.round, view, signal));
+  const depth = () => view.depth ?? (tree.n_leaves <= FEW_LEAVES ? DEEPEST : FIRST_DEPTH);
+  const draw = () =>
+    picture.show(() =>
+      treePicture(model, detail.round, { tree: view.tree, depth: depth() }, signal),
+    );
   await draw();
   const depths = Array.from({ length: Math.min(tree.depth, DEEPEST) }, (_, i) => i + 1);
   const chooseDepth = (position) => {
@@ -25,8 +31,8 @@ export async function treeStep(model, detail, view, signal) {
       title: trace ? "Fit a tree" : "The tree",
       note: trace && fittedOn(model, trace),
       actions:
-        tree.depth > 3 &&
-        picker("Levels shown", depths, chooseDepth, Math.min(view.depth, depths.length) - 1),
+        tree.depth > FIRST_DEPTH &&
+        picker("Levels shown", depths, chooseDepth, Math.min(depth(), depths.length) - 1),
     },
     h("div.tree", picture, trace && stumpsTable(trace)),
   );

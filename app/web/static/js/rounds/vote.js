@@ -52,9 +52,14 @@ async function votesFor(model, round, names, row, signal) {
   const { items } = await readPaths(model, record, { limit, cursor: round - limit }, signal);
   const { prediction } = items.at(-1);
   const sum =
-    model.params.aggregate === "mean" && items.length === round ? `${weightedMean(items)} = ` : "";
+    model.params.aggregate === "mean" && round > 1 && items.length === round
+      ? `${weightedMean(items)} = `
+      : "";
   return [
-    votesTable(model, items),
+    votesTable(
+      model,
+      items.map((item) => ({ ...item, probabilities: null })),
+    ),
     h(
       "p.formula",
       `Answer = ${sum}${answer(model, prediction)}`,

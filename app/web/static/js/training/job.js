@@ -22,10 +22,6 @@ const STAGES = {
   done: "Done",
 };
 
-export function isActive(job) {
-  return job.status === "queued" || job.status === "running";
-}
-
 export function describeProgress({ stage, done, total }) {
   const unit = stage === "search" ? "step" : "round";
   return STAGES[stage] + (total ? `: ${unit} ${number(done)} of ${number(total)}` : "");
@@ -49,7 +45,7 @@ export async function jobView(signal, id) {
 
   function show(now) {
     if (ended || signal.aborted) return;
-    ended = !isActive(now);
+    ended = !["queued", "running"].includes(now.status);
     const { progress } = now;
     if (now.model) return location.replace(firstLook(now.model));
     if (progress.curve?.rounds.length) {

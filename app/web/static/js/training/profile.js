@@ -1,7 +1,7 @@
 // What each column of a table holds, and the part that it will play.
 
 import { h } from "../dom.js";
-import { cell, listed, number, percent } from "../format.js";
+import { cell, number, percent } from "../format.js";
 import { select } from "../ui/fields.js";
 import { badge } from "../ui/layout.js";
 import { numberColumn, proseColumn, table, textColumn } from "../ui/table.js";
@@ -56,7 +56,7 @@ function summary(column) {
   const top = column.top
     .slice(0, TOP_VALUES)
     .map(({ value, count }) => `${cell(value)} (${number(count)})`);
-  return listed(top) + (column.distinct > top.length ? ", …" : "");
+  return top.join(", ") + (column.distinct > top.length ? ", …" : "");
 }
 
 export function rangeOf({ min, max }) {

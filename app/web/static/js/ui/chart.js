@@ -113,7 +113,7 @@ function layoutOf({ x, y, series }) {
     resolved(`var(--${name})`),
   );
   const axis = ({ title, range, percent, rounds, type = "linear" }) => ({
-    title: { text: asText(title), standoff: 10 },
+    title: { text: asText(title), standoff: 10, font: { size: 12 } },
     type,
     range,
     tickformat: percent ? ".1~%" : rounds ? ",d" : undefined,

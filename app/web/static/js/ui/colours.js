@@ -7,10 +7,14 @@ export const ACCENT = "var(--accent)";
 export const CONTRAST = "var(--contrast)";
 export const NEUTRAL = "var(--neutral)";
 
+const FIRST_HUES = [215, 28, 160, 285];
+const GOLDEN_ANGLE = 137.5;
+
 /** The hue that the API's pictures of trees give a class. */
 export function classColour(model, label) {
-  const hue = (215 + 137.5 * model.classes.indexOf(label)) % 360;
-  return `light-dark(hsl(${hue} 58% 46%), hsl(${hue} 58% 64%))`;
+  const code = model.classes.indexOf(label);
+  const hue = FIRST_HUES[code] ?? (GOLDEN_ANGLE * (code + 1)) % 360;
+  return `light-dark(hsl(${hue} 65% 45%), hsl(${hue} 62% 63%))`;
 }
 
 export function swatch(colour, text) {

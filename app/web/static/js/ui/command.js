@@ -6,11 +6,15 @@ import { currentKey } from "../key.js";
 import { scroller } from "./layout.js";
 
 export function predictCommand(model, row) {
+  const pairs = Object.entries(row).map((pair) =>
+    pair.map((part) => JSON.stringify(part)).join(": "),
+  );
+  const body = `{"model": "${refOf(model)}", "rows": [{${pairs.join(", ")}}]}`;
   const command = [
     `curl ${quoted(new URL("predict", location.href).href)}`,
     currentKey() && '-H "Authorization: Bearer $STUMPWISE_API_KEY"',
     "-H 'Content-Type: application/json'",
-    `-d ${quoted(JSON.stringify({ model: refOf(model), rows: [row] }))}`,
+    `-d ${quoted(body)}`,
   ];
   return copyable(command.filter(Boolean).join(" \\\n  "));
 }

@@ -16,7 +16,7 @@ export function field(label, control, hint) {
   );
 }
 
-export function inlineField(label, control) {
+function inlineField(label, control) {
   const element = field(label, control);
   element.classList.add("inline");
   return element;
