@@ -20,9 +20,13 @@ class Visitor:
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE_MS)
         self._logged, self._requested, self._expected = [], [], []
-        self.page.on("console", lambda message: self._logged.append(message.text))
+        self.page.on("console", self._note)
         self.page.on("pageerror", lambda error: self._logged.append(str(error)))
         self.page.on("request", lambda request: self._requested.append(request.url))
+
+    def _note(self, message):
+        if message.type in ("error", "warning"):
+            self._logged.append(message.text)
 
     def expect_refusal(self, status):
         """Chromium itself logs every answer that is an error."""

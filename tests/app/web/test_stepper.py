@@ -55,8 +55,8 @@ def test_ten_climbers(visitor):
         visitor.column("Weights", "Before"), visitor.column("Weights", "After"), strict=True
     )
     assert {after for before, after in moves if before == "0.0625"} == {"0.04092", "0.09547"}
-    visitor.field("For row").select_option(label="1")
-    mean = "(0.6931 × 200 + 0.4236 × 233.33) / (0.6931 + 0.4236) = 212.64"
+    visitor.field("For row").select_option(label="5")
+    mean = "(0.6931 × 250 + 0.4236 × 233.33) / (0.6931 + 0.4236) = 243.68"
     expect(page.get_by_text(mean)).to_be_visible()
 
 

@@ -15,7 +15,7 @@ export function explainedAnswer(model, row, found) {
   return [
     h(
       "p.answer",
-      { role: "status" },
+
       h("span.muted", model.target),
       h("strong", answer(model, prediction)),
     ),

@@ -2,6 +2,7 @@
 
 import { post, refOf } from "../api.js";
 import { fill, h } from "../dom.js";
+import { answer } from "../format.js";
 import { predictCommand } from "../ui/command.js";
 import { card, columns } from "../ui/layout.js";
 import { slot } from "../ui/loading.js";
@@ -13,11 +14,13 @@ import { readPaths, stagesChart, votesTable } from "./paths.js";
 import { scoringCard } from "./scoring.js";
 
 const PAUSE_MS = 80;
-const PAGE_ROUNDS = 5;
+const FIRST_ROUNDS = 5;
+const MORE_ROUNDS = 25;
 
 export async function predictTab(model, signal) {
   const { features, samples } = await readInputs(model, signal);
   const [result, rounds, command] = [slot(), slot(), h("div")];
+  const spoken = h("p.unseen", { role: "status" });
   let pause;
   let sample = 0;
 
@@ -31,7 +34,9 @@ export async function predictTab(model, signal) {
     fill(command, predictCommand(model, row));
     result.show(async (replaced) => {
       const json = { model: refOf(model), rows: [row], explain: true };
-      return explainedAnswer(model, row, await post("predict", { json, signal: replaced }));
+      const found = await post("predict", { json, signal: replaced });
+      fill(spoken, `${model.target}: ${answer(model, found.predictions[0])}`);
+      return explainedAnswer(model, row, found);
     });
     rounds.show((replaced) => roundByRound(model, row, replaced));
   }
@@ -43,15 +48,15 @@ export async function predictTab(model, signal) {
 
   nextSample();
   const another = samples.length > 1 && h("button", { onclick: nextSample }, "Another row");
-  const answer = card({ title: "Prediction" }, result);
-  answer.classList.add("pinned");
+  const prediction = card({ title: "Prediction" }, result, spoken);
+  prediction.classList.add("pinned");
   return [
     columns(
       card(
         { title: "A row", note: "Change a value, and the answer follows.", actions: another },
         form,
       ),
-      answer,
+      prediction,
     ),
     card({ title: "Round by round", note: "How the trees arrive at this answer." }, rounds),
     card({ title: "The same from a terminal" }, command),
@@ -60,7 +65,8 @@ export async function predictTab(model, signal) {
 }
 
 async function roundByRound(model, row, signal) {
-  const fetchPage = (cursor) => readPaths(model, row, { limit: PAGE_ROUNDS, cursor }, signal);
+  const fetchPage = (cursor) =>
+    readPaths(model, row, { limit: cursor ? MORE_ROUNDS : FIRST_ROUNDS, cursor }, signal);
   try {
     const paths = await fetchPage();
     return [
