@@ -1,6 +1,8 @@
 // The learning curve, of a running job or of a finished model.
 
 import { getAll, modelPath } from "../api.js";
+import { h } from "../dom.js";
+import { number } from "../format.js";
 import { chart } from "../ui/chart.js";
 import { ACCENT, NEUTRAL } from "../ui/colours.js";
 
@@ -27,5 +29,7 @@ export async function learningChart(model, signal) {
     train: rounds.map((each) => each.train_score),
     test: rounds.map((each) => each.test_score),
   });
-  return chart(figure);
+  const measured = rounds.filter((each) => each.test_score !== null).length;
+  const note = `Held-out rows are scored by a twin fitted without them, which stopped after round ${number(measured)}.`;
+  return [chart(figure), measured > 0 && measured < rounds.length && h("small.muted", note)];
 }

@@ -38,9 +38,10 @@ function probabilityBars(model, probabilities) {
 }
 
 function sumInWords(model, prediction, { base, score }) {
+  const digits = model.classes ? 3 : 5;
   const unit = model.classes?.length === 2 ? "log-odds" : "score";
   const subject = model.classes ? `the ${unit} of ${cell(prediction)}` : "the prediction";
-  return `The features take ${subject} from a base of ${number(base)} to ${number(score)}.`;
+  return `The features take ${subject} from a base of ${number(base, digits)} to ${number(score, digits)}.`;
 }
 
 function contributionBars(row, contributions) {

@@ -38,16 +38,17 @@ export function scoringCard(model, signal) {
     ];
   }
 
+  const zone = dropZone("Drop a table to score, or choose a file", score);
+  const carry = (position) => {
+    carried = carriable[position - 1];
+    zone.repeat();
+  };
   return card(
     {
       title: "Score a file",
       note: "You get a prediction for each row, in order. The file is not stored.",
-      actions: picker(
-        "Carry over",
-        ["No column", ...carriable],
-        (position) => (carried = carriable[position - 1]),
-      ),
+      actions: picker("Carry over", ["No column", ...carriable], carry),
     },
-    dropZone("Drop a table to score, or choose a file", score),
+    zone,
   );
 }

@@ -8,7 +8,7 @@ import { learningFigure } from "../model/learning.js";
 import { chart } from "../ui/chart.js";
 import { card, pageHeading } from "../ui/layout.js";
 import { action } from "../ui/loading.js";
-import { empty, failure, notice } from "../ui/notices.js";
+import { empty, failure, notice, sentence } from "../ui/notices.js";
 
 const RECONNECT_MS = 1000;
 const BY_HAND_ROWS = 20;
@@ -34,7 +34,12 @@ export async function jobView(signal, id) {
   const cancel = h("button.danger", { onclick: action(outcome, stop) }, "Cancel training");
   const status = h("p");
   const meter = h("progress", { "aria-label": "Progress" });
-  const state = h("div.stack.tight", status, meter);
+  const state = h(
+    "div.stack.tight",
+    status,
+    meter,
+    h("small.muted", "Training goes on if you leave this page."),
+  );
   const curve = h("div", empty("The curve starts with the first round."));
   const curveCard = card(
     { title: "Learning curve", note: "Measured on a sample of the rows." },
@@ -66,7 +71,7 @@ export async function jobView(signal, id) {
   show(job);
   follow(id, signal, () => ended, show, outcome);
   return [
-    pageHeading(`Training ${job.name}`, "Training goes on if you leave this page.", {
+    pageHeading(`Training ${job.name}`, null, {
       actions: cancel,
     }),
     outcome,
@@ -107,7 +112,7 @@ function ending(job) {
   const back = job.dataset
     ? h("a.button", { href: links.dataset(job.dataset) }, "Back to the table")
     : h("a.button", { href: links.train }, "Start again");
-  if (job.status === "failed") return notice("error", h("p", job.error), back);
+  if (job.status === "failed") return notice("error", h("p", sentence(job.error)), back);
   const text =
     job.status === "cancelled"
       ? "Training was cancelled, and made no model."

@@ -119,7 +119,9 @@ function layoutOf({ x, y, series }) {
     tickformat: percent ? ".1~%" : rounds ? ",d" : undefined,
     hoverformat: percent ? ".1%" : rounds ? ",d" : type === "linear" ? ",.4~r" : undefined,
     dtick: rounds && series.every((each) => each.x.at(-1) <= 8) ? 1 : undefined,
-    nticks: 7,
+    nticks: type === "date" ? 4 : 7,
+    spikecolor: muted,
+    spikethickness: 1,
     automargin: true,
     fixedrange: true, // so that a finger on a chart still scrolls the page
     gridcolor: line,

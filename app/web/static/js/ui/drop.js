@@ -8,7 +8,10 @@ import { slot } from "./loading.js";
 const FORMATS = "CSV, TSV, Excel, Parquet or JSON";
 const DETECT = ["", "Detect"];
 
-/** `use(file, readingOptions, signal)` resolves to what is shown below the zone. */
+/**
+ * `use(file, readingOptions, signal)` resolves to what is shown below the zone.
+ * The element's `repeat()` uses the last file again.
+ */
 export function dropZone(title, use) {
   const outcome = slot();
   const status = h("span.muted", { role: "status" }, FORMATS);
@@ -23,6 +26,7 @@ export function dropZone(title, use) {
     fill(status, `Reading ${file.name}…`);
     await outcome.show((signal) => use(file, filledIn(options), signal));
     fill(status, file.name);
+    outcome.scrollIntoView({ block: "nearest" });
   }
 
   const input = h("input.unseen", { type: "file" });
@@ -41,7 +45,9 @@ export function dropZone(title, use) {
     event.preventDefault();
     take(file);
   });
-  return h("div.stack.tight", zone, disclosure("Reading options", options), outcome);
+  const element = h("div.stack.tight", zone, outcome, disclosure("Reading options", options));
+  element.repeat = () => take(file);
+  return element;
 }
 
 /** The hints are the names that the API's errors use. */

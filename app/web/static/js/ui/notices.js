@@ -4,6 +4,7 @@ import { ApiError } from "../api.js";
 import { h } from "../dom.js";
 
 const OPEN_WARNINGS = 3;
+const OPTION = /(?<=^|\s)`([a-z_]+)`(?=$|[\s.,:;])/;
 
 export function notice(kind, ...content) {
   return h(`div.notice.${kind}`, { role: kind === "error" ? "alert" : null }, content);
@@ -16,14 +17,14 @@ export function failure(error, retry) {
   if (!expected) console.error(error);
   return notice(
     "error",
-    h("p", expected ? error.message : `The page could not show this (${error.message}).`),
+    h("p", expected ? sentence(error.message) : `The page could not show this (${error.message}).`),
     retry && h("button", { type: "button", onclick: retry }, "Try again"),
   );
 }
 
 export function warnings(messages = []) {
   if (!messages.length) return null;
-  const lines = messages.map((message) => h("p", message));
+  const lines = messages.map((message) => h("p", sentence(message)));
   if (lines.length <= OPEN_WARNINGS) return notice("warning", lines);
   return notice("warning", h("details", h("summary", `${lines.length} warnings`), lines));
 }
@@ -34,6 +35,11 @@ export function empty(...content) {
 
 /** For what a model may simply lack, such as the rows of an imported one. The API says why. */
 export function absence(error) {
-  if (error.status === 404) return empty(error.message);
+  if (error.status === 404) return empty(sentence(error.message));
   throw error;
+}
+
+/** A message of the API, which puts the names of options between backticks. */
+export function sentence(message) {
+  return message.split(OPTION).map((part, i) => (i % 2 ? h("code", part) : part));
 }
