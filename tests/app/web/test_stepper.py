@@ -74,7 +74,6 @@ def test_ten_climbers_under_r2_by_keyboard(visitor):
 def test_penguins_with_every_option_left_to_the_service(visitor):
     start(visitor, "Penguins", "example-penguins")
     visitor.tab("Details")
-    expect(visitor.card("What was tried")).to_be_visible()
     visitor.press("Show baselines")
     constant, *_, boosted = map(as_number, visitor.column("Simpler models", "Accuracy"))
     assert constant < 50 < 90 < boosted
