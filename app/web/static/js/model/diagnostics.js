@@ -135,6 +135,9 @@ function curveCharts({ roc, precision_recall: pr, calibration, prevalence }) {
         {
           x: calibration.predicted,
           y: calibration.observed,
+          sizes: calibration.n_rows.map(
+            (n) => 4 + 12 * Math.sqrt(n / Math.max(...calibration.n_rows)),
+          ),
           notes: calibration.n_rows.map(
             (n, i) => `${percent(calibration.observed[i])} of ${counted(n, "row")}`,
           ),

@@ -20,7 +20,8 @@ const MORE_ROUNDS = 25;
 export async function predictTab(model, signal) {
   const { features, samples } = await readInputs(model, signal);
   const [result, rounds, command] = [slot(), slot(), h("div")];
-  const spoken = h("p.unseen", { role: "status" });
+  // For screen readers, and for narrow screens, where the full answer is far below the form.
+  const brief = h("p.brief", { role: "status" });
   let pause;
   let sample = 0;
 
@@ -34,8 +35,11 @@ export async function predictTab(model, signal) {
     fill(command, predictCommand(model, row));
     result.show(async (replaced) => {
       const json = { model: refOf(model), rows: [row], explain: true };
-      const found = await post("predict", { json, signal: replaced });
-      fill(spoken, `${model.target}: ${answer(model, found.predictions[0])}`);
+      const found = await post("predict", { json, signal: replaced }).catch((error) => {
+        if (!replaced.aborted) fill(brief, "No answer: see below");
+        throw error;
+      });
+      fill(brief, `${model.target}: ${answer(model, found.predictions[0])}`);
       return explainedAnswer(model, row, found);
     });
     rounds.show((replaced) => roundByRound(model, row, replaced));
@@ -48,13 +52,14 @@ export async function predictTab(model, signal) {
 
   nextSample();
   const another = samples.length > 1 && h("button", { onclick: nextSample }, "Another row");
-  const prediction = card({ title: "Prediction" }, result, spoken);
+  const prediction = card({ title: "Prediction" }, result);
   prediction.classList.add("pinned");
   return [
     columns(
       card(
         { title: "A row", note: "Change a value, and the answer follows.", actions: another },
         form,
+        brief,
       ),
       prediction,
     ),

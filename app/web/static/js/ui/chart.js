@@ -8,7 +8,8 @@ import { failure } from "./notices.js";
 const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false };
 const FEW_POINTS = 20;
 const SHAPES = {
-  line: ({ x }, color) => ({
+  line: ({ x, sizes }, color) => ({
+    marker: { size: sizes ?? 6, opacity: 1, line: { width: 0 } },
     mode: x.length <= FEW_POINTS ? "lines+markers" : "lines",
     line: { color, width: 2 },
   }),
@@ -28,7 +29,7 @@ let library = null;
 /**
  * A figure is `{label, x, y, series}`.
  * An axis is `{title, range, percent, rounds, type}`.
- * A series is `{x, y, name, colour, shape, notes}`; `notes` has a tooltip for each point.
+ * A series is `{x, y, name, colour, shape, notes, sizes}`; `notes` has a tooltip for each point.
  * The element's `update(figure)` redraws it.
  */
 export function chart(figure) {
