@@ -39,7 +39,7 @@ class Call:
 def run() -> list[Result]:
     X, _ = synthetic(1000, N_FEATURES, seed=1)
     results = []
-    with stumpwise_server() as ours, _peer_server() as peer:
+    with stumpwise_server() as ours, peer_server() as peer:
         train_model(ours)
         for work, n_rows, our_call, peer_call, target in _cases(X):
             # In turns, so that a slow spell of the machine falls on both.
@@ -114,7 +114,7 @@ def _scaling(call: Call, one_worker: float) -> Result:
 
 
 @contextmanager
-def _peer_server() -> Iterator[Server]:
+def peer_server() -> Iterator[Server]:
     X, y = synthetic(N_TRAINING_ROWS, N_FEATURES)
     options = {"objective": "binary", "max_depth": DEPTH, "num_leaves": 2**DEPTH, "verbose": -1}
     booster = lightgbm.train(options, lightgbm.Dataset(X, y, feature_name=NAMES), ROUNDS)
