@@ -50,8 +50,13 @@ class Distinct:
         unique = series.drop_nulls().unique(maintain_order=True)
         if unique.is_empty():
             return cls([None], np.zeros(len(series), dtype=np.int32))
-        positions = pl.Series(np.arange(len(unique), dtype=np.int32))
-        found = series.replace_strict(unique, positions, default=len(unique), return_dtype=pl.Int32)
+        if series.dtype == pl.String:
+            found = series.cast(pl.Enum(unique)).to_physical().cast(pl.Int32).fill_null(len(unique))
+        else:
+            positions = pl.Series(np.arange(len(unique), dtype=np.int32))
+            found = series.replace_strict(
+                unique, positions, default=len(unique), return_dtype=pl.Int32
+            )
         return cls(unique.to_list() + [None] * series.has_nulls(), found.to_numpy())
 
     @cached_property
