@@ -1,5 +1,6 @@
 """Flat options, from JSON keys, form fields and query parameters alike."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -10,6 +11,8 @@ from typing import Any, TypeVar, cast
 import orjson
 from pydantic import BaseModel, ValidationError
 
+from stumpwise.app.errors import TooLargeError
+from stumpwise.app.tables.nesting import check_depth
 from stumpwise.core.errors import OptionError
 
 Options = TypeVar("Options", bound=BaseModel)
@@ -17,6 +20,8 @@ JsonSchema = Mapping[str, Any]
 
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 _BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+_SHORT_FRACTION = re.compile(r"-?\.[0-9]+")  # which JSON spells with a 0
+_MAX_DEPTH = 8
 _MAX_ERRORS = 5
 _MAX_NAME = 60
 _REMEMBERED_BYTES = 1024
@@ -140,10 +145,10 @@ def _typed(text: str, forms: Iterable[JsonSchema]) -> Any:
     accepted = {form.get("type") for form in forms}
     if "number" in accepted:
         accepted.add("integer")
-        with suppress(ValueError):
-            if text.startswith((".", "-.")):
-                return float(text)
-    with suppress(orjson.JSONDecodeError):
+        if _SHORT_FRACTION.fullmatch(text):
+            return float(text)
+    with suppress(orjson.JSONDecodeError, TooLargeError):
+        check_depth(text.encode(), _MAX_DEPTH)
         value = orjson.loads(text)
         if _JSON_TYPES.get(type(value), "text") in accepted:
             return value

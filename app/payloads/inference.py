@@ -47,6 +47,7 @@ class InferenceRequest(BaseModel):
     parameters: InferenceParameters | None = None
     inputs: list[InputTensor] = Field(
         min_length=1,
+        max_length=100_000,
         fail_fast=True,
         description="One tensor of rows × inputs under any name, or one for each feature by name.",
     )

@@ -1,5 +1,6 @@
 import json
 import re
+import socket
 
 import httpx
 import pytest
@@ -76,6 +77,13 @@ def test_every_error_is_a_short_problem(api, method, path, status):
     assert Problem(**answer.json()).status == answer.status_code
     assert answer.status_code in (status, 422)
     assert len(answer.content) < 3000
+
+
+def test_endless_headers_end_the_connection(api):
+    with socket.create_connection(("127.0.0.1", api.base_url.port), timeout=30) as connection:
+        head = b"GET /health HTTP/1.1\r\nX-Long: "
+        connection.sendall(head.ljust(2**20 + 1, b"x"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
 def test_a_fault_of_ours_is_logged_and_not_shown(caplog):

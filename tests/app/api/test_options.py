@@ -44,6 +44,8 @@ def test_text_means_what_json_would(query, values):
         ("max_depth=deep", {}, "max_depth should be a valid integer."),
         ("", {"max_depth": True}, "max_depth"),
         ("learning_rate=NaN", {}, "learning_rate"),
+        ("learning_rate=.1e999", {}, "learning_rate"),
+        pytest.param("draws=" + "[" * 500 + "]" * 500, {}, "draws", id="nested"),
         ("algorithm=xgboost", {}, "algorithm should be 'samme', "),
     ],
 )
