@@ -2,10 +2,10 @@ import numpy as np
 from numpy.testing import assert_allclose
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
-from stumpwise.core.fitting import fit
 
 from stumpwise.core.data import Data
 from stumpwise.core.explain.importance import feature_importance
+from stumpwise.core.fitting import fit
 from stumpwise.core.options import Options
 
 
