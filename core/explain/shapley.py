@@ -124,9 +124,9 @@ def _explain_block(
             continue
         root, n_points = trees.start[tree], (min(scratch.height[0], len(X)) + 1) // 2
         if X.shape[1] == 1:  # given the constant, the compiler drops the loops over rows
-            _walk(trees, root, X, uint64(1), rules, n_points, scratch, values)
+            _walk(trees, root, X, 1, rules, n_points, scratch, values)
         else:
-            _walk(trees, root, X, uint64(X.shape[1]), rules, n_points, scratch, values)
+            _walk(trees, root, X, X.shape[1], rules, n_points, scratch, values)
     return base, False
 
 
@@ -151,13 +151,14 @@ def _walk(
     trees: Trees,
     root: int,
     X: Floats,
-    n_rows: int,
+    width: int,
     rules: Floats,
     n_points: int,
     s: _Scratch,
     values: Floats,
 ) -> None:
     # Unsigned positions spare the checks for negative indices, which would stop vectorisation.
+    n_rows = uint64(width)
     n_lanes = uint64(n_points) * n_rows
     for lane in range(n_lanes):
         s.reach[n_lanes + lane] = 1.0
@@ -170,7 +171,7 @@ def _walk(
         if side == 0:
             s.earlier[level], s.last_level[feature] = s.last_level[feature], level
             s.share[level] = left_share(trees, root + trees.left[node])
-            _find_pulls(trees, node, level, X, n_rows, s)
+            _find_pulls(trees, node, level, X, width, s)
             kept = s.kept[s.earlier[level]]
             for point in range(n_points):
                 t = rules[n_points, 0, point]
@@ -213,7 +214,8 @@ def _walk(
 
 
 @inlined
-def _find_pulls(trees: Trees, node: int, level: int, X: Floats, n_rows: int, s: _Scratch) -> None:
+def _find_pulls(trees: Trees, node: int, level: int, X: Floats, width: int, s: _Scratch) -> None:
+    n_rows = uint64(width)
     feature, earlier = trees.feature[node], s.earlier[level]
     pulls, earlier_pulls = uint64(level) * n_rows, uint64(earlier) * n_rows
     # The sign of an earlier pull says which way the row went, and so whether it came this way.
