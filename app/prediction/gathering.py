@@ -31,7 +31,7 @@ class Gatherer:
     def _score(self, predictor: Predictor) -> None:
         waiting = [each for each in self._waiting.pop(predictor) if not each[1].cancelled()]
         try:
-            together = np.concatenate([X for X, _ in waiting])
+            together = np.concatenate([X for X, _ in waiting], dtype=np.float64)
             outputs, start = np.ascontiguousarray(predictor.outputs(together)), 0
         except Exception as error:
             for _, future in waiting:

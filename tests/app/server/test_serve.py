@@ -108,9 +108,12 @@ def test_other_addresses_need_a_key(tmp_path, host):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_port_in_use_is_a_plain_error(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = run("serve", "--port", taken.getsockname()[1], folder=tmp_path)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_port_in_use_is_a_plain_error(tmp_path, workers):
+    # Another server's workers share their port too, and ours must not join them.
+    with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
+        port = taken.getsockname()[1]
+        result = run("serve", "--port", port, "--workers", workers, folder=tmp_path)
     assert result.returncode == 1
     assert result.stderr.startswith("Error: Cannot listen")
 
