@@ -1,11 +1,15 @@
 """What every benchmark shares: timing, made-up tables and the table of results."""
 
 import time
+import tracemalloc
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,28 @@ class Result:
         return self.peer_seconds / self.seconds
 
 
-def best_time(work: Callable[[], object], *, budget: float = 1.0, at_most: int = 200) -> float:
-    """The shortest of as many runs as fit in `budget` seconds."""
+def timed(work: Callable[[], T], *, budget: float = 1.0, at_most: int = 200) -> tuple[float, T]:
+    """The shortest of as many runs as fit in `budget` seconds, and what the last returned."""
     times: list[float] = []
-    while sum(times) < budget and len(times) < at_most:
+    while True:
         start = time.perf_counter()
-        work()
+        result = work()
         times.append(time.perf_counter() - start)
-    return min(times)
+        if sum(times) >= budget or len(times) >= at_most:
+            return min(times), result
+
+
+def best_time(work: Callable[[], object], *, budget: float = 1.0, at_most: int = 200) -> float:
+    return timed(work, budget=budget, at_most=at_most)[0]
+
+
+def peak_bytes(work: Callable[[], object]) -> int:
+    """The most memory that Python and numpy had reserved at once. Kernels reserve none."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def against_fastest(

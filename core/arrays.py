@@ -29,6 +29,13 @@ MAX_BINS = 255
 MAX_CATEGORIES = MAX_BINS
 
 
+def as_matrix(X: NDArray[Any]) -> Matrix:
+    """`X` in C order and one of the two float types, copied only if it must be."""
+    if X.dtype == np.float32:
+        return np.ascontiguousarray(X, np.float32)
+    return np.ascontiguousarray(X, np.float64)
+
+
 def as_bytes(X: Matrix) -> Bytes:
     """A C-ordered matrix as read-only rows of bytes, so that one compiled kernel takes them all."""
     raw = X.view(np.uint8)

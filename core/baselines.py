@@ -33,7 +33,7 @@ def baselines(
         min_samples_leaf=math.ceil(len(train) / _MOST_LEAVES),
     )
     train = checked(train, options)[0]
-    table = bin_table(train, options, supervisor)
+    table = bin_table(train, supervisor)
     options = settle(options, train, table)
     if train.n_classes:
         counts = np.bincount(train.y.astype(np.intp), train.weight, train.n_classes)

@@ -36,8 +36,20 @@ class Binned(NamedTuple):
     def take(self, rows: Ints) -> "Binned":
         return Binned(self.bins.take(rows, axis=1), self.features)
 
+    def without_rare_categories(self, min_rows: int) -> "Binned":
+        """Categories of fewer rows count as missing."""
+        if min_rows == 1 or not self.features.categorical.any():
+            return self
+        bins, upper = self.bins.copy(), self.features.upper.copy()
+        for feature in np.flatnonzero(self.features.categorical):
+            rare = np.bincount(bins[feature], minlength=MAX_BINS + 1) < min_rows
+            renumbered = np.where(rare, self.features.n_bins[feature], np.arange(MAX_BINS + 1))
+            bins[feature] = renumbered.astype(np.uint8)[bins[feature]]
+            upper[feature, rare] = np.nan
+        return Binned(bins, self.features._replace(upper=upper))
 
-def bin_matrix(X: Matrix, categorical: Flags, min_category_rows: int, n_threads: int) -> Binned:
+
+def bin_matrix(X: Matrix, categorical: Flags, n_threads: int) -> Binned:
     n_rows, n_features = X.shape
     n_threads = min(n_threads, 1 + X.size // _CELLS_PER_THREAD)
     features = Features(
@@ -51,7 +63,7 @@ def bin_matrix(X: Matrix, categorical: Flags, min_category_rows: int, n_threads:
     def find_bins(start: int, stop: int) -> None:
         for feature in range(start, stop):
             if categorical[feature]:
-                _number_categories(X[:, feature], min_category_rows, features, feature)
+                _number_categories(X[:, feature], features, feature)
                 continue
             _cut(sample[:, feature], features, feature)
             if features.exact[feature] and sample is not X:
@@ -66,9 +78,9 @@ def bin_matrix(X: Matrix, categorical: Flags, min_category_rows: int, n_threads:
     return Binned(bins, features)
 
 
-def _number_categories(codes: Matrix, min_rows: int, features: Features, feature: int) -> None:
+def _number_categories(codes: Matrix, features: Features, feature: int) -> None:
     counts = np.bincount(codes[(codes >= 0) & (codes < MAX_BINS)].astype(np.intp))
-    kept = np.flatnonzero(counts >= min_rows)
+    kept = np.flatnonzero(counts)
     features.upper[feature] = np.nan
     features.upper[feature, kept] = kept
     features.n_bins[feature] = kept.max(initial=-1) + 1

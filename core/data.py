@@ -54,4 +54,4 @@ class Data:
 def sample_rows(n_rows: int, n_sampled: int) -> Ints:
     """One row at random from each of equal stretches, so that no cycle in the rows can hide."""
     starts = np.arange(n_sampled + 1) * n_rows // n_sampled
-    return starts[:-1] + (np.random.default_rng(0).random(n_sampled) * np.diff(starts)).astype(int)
+    return np.random.default_rng(0).integers(starts[:-1], starts[1:])

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from stumpwise.core.arrays import Ints
+from stumpwise.core.arrays import Ints, as_matrix
 from stumpwise.core.binning import bin_matrix
 from stumpwise.core.boosting.booster import Booster
 from stumpwise.core.boosting.setup import Table, trees_per_round
 from stumpwise.core.data import Data
 from stumpwise.core.errors import DataError, OptionError
 from stumpwise.core.options import Options
-from stumpwise.core.results import Curve, Fit, OnProgress, Stage, StopReason
+from stumpwise.core.results import Curve, Fit, OnProgress, Stage
 from stumpwise.core.scoring.predictor import Predictor
 from stumpwise.core.supervision import Supervisor, live_curve
 from stumpwise.core.tuning.calibration import tempered_scale
@@ -38,7 +38,7 @@ def fit(
     """The same data and options give the same model, on any number of threads."""
     supervisor = Supervisor.start(n_threads, options.max_seconds, on_progress)
     present, rows = checked(data, options)
-    table = bin_table(present, options, supervisor)
+    table = bin_table(present, supervisor)
     choice = choose(present, table, options, supervisor.with_share(0.6))
     fitted = fit_choice(present, table, choice, supervisor, stage="final", trace=trace)
     return with_row_numbers(fitted, rows, len(data))
@@ -67,13 +67,11 @@ def checked(data: Data, options: Options) -> tuple[Data, Ints | None]:
         )
     if options.algorithm == "textbook" and data.weight is not None and np.ptp(data.weight):
         raise OptionError("textbook starts every row at the weight 1/n, so it takes no weights.")
-    X = data.X if data.X.dtype == np.float32 else data.X.astype(np.float64, copy=False)
-    return replace(data, X=np.ascontiguousarray(X)), rows
+    return replace(data, X=as_matrix(data.X)), rows
 
 
-def bin_table(data: Data, options: Options, supervisor: Supervisor) -> Table:
-    min_rows = options.min_category_rows or 1
-    binned = bin_matrix(data.X, data.categorical, min_rows, supervisor.n_threads)
+def bin_table(data: Data, supervisor: Supervisor) -> Table:
+    binned = bin_matrix(data.X, data.categorical, supervisor.n_threads)
     return Table(binned, data.y, data.n_classes, data.weight)
 
 
@@ -104,9 +102,8 @@ def fit_choice(
     if not booster.n_rounds:
         raise DataError(_why_nothing_was_learnt(data, options, errors[0]))
     model, n_rounds = booster.model(), booster.n_rounds
-    finished: StopReason = "best_validation" if choice.chose_rounds else "n_estimators"
-    stop_reason = booster.stop_reason or (finished if n_rounds == wanted else "max_seconds")
-    if choice.sharpness is not None and stop_reason != "max_seconds":
+    cut_short = booster.stop_reason is None and n_rounds < wanted
+    if choice.sharpness is not None and not cut_short:
         scale = choice.sharpness / float(model.round_weight.sum())
         model = replace(model, score_scale=scale, calibrated=True)
     elif data.n_classes:
@@ -115,9 +112,9 @@ def fit_choice(
     return Fit(
         model=model,
         options=replace(options, n_estimators=n_rounds)
-        if stop_reason == "max_seconds"
+        if cut_short
         else options,
-        stop_reason=stop_reason,
+        stop_reason=booster.stop_reason or ("max_seconds" if cut_short else choice.why_these_rounds),
         errors=errors[:n_rounds],
         alphas=alphas[:n_rounds].copy(),
         seconds=seconds[:n_rounds],

@@ -10,6 +10,7 @@ from stumpwise.core.errors import OptionError
 Task = Literal["classification", "regression"]
 Algorithm = Literal["samme", "real", "gentle", "logit", "r2", "rt", "textbook"]
 Criterion = Literal["gini", "entropy", "squared_error"]
+Splitter = Literal["best", "random"]
 Loss = Literal["linear", "square", "exponential"]
 Sampling = Literal["reweight", "resample", "undersample"]
 Aggregate = Literal["weighted", "majority", "median", "mean"]
@@ -41,6 +42,7 @@ class Options:
     # As in scikit-learn: an int counts features and a float is a share of them.
     max_features: int | float | FeatureRule | None = None
     criterion: Criterion | None = None
+    splitter: Splitter | None = None
     loss: Loss | None = None
     # The mapping goes from class code to weight.
     class_weight: Literal["balanced"] | Mapping[int, float] | None = None
@@ -129,6 +131,7 @@ class Options:
 _LITERALS = {
     "algorithm": Algorithm,
     "criterion": Criterion,
+    "splitter": Splitter,
     "loss": Loss,
     "sampling": Sampling,
     "aggregate": Aggregate,

@@ -15,7 +15,7 @@ from stumpwise.core.results import Curve, OnProgress, Progress, Stage
 from stumpwise.core.scoring.predictor import Predictor
 from stumpwise.core.threads import available_threads
 
-_LIVE_ROWS = 1000
+LIVE_ROWS = 1000
 _LIVE_POINTS = 200
 
 
@@ -59,6 +59,6 @@ def live_curve(model: Model, train: Data, test: Data | None) -> Curve:
     shown = np.unique(np.linspace(0, model.n_rounds - 1, _LIVE_POINTS).astype(int))
 
     def points(data: Data) -> list[float]:
-        return [float(score) for score in learning_curve(predictor, data.sample(_LIVE_ROWS))[shown]]
+        return [float(score) for score in learning_curve(predictor, data.sample(LIVE_ROWS))[shown]]
 
     return Curve((shown + 1).tolist(), points(train), None if test is None else points(test))

@@ -1,6 +1,6 @@
 """Fitting a model on every row, and measuring it through a twin that never saw the test rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from stumpwise.core.results import Fit, OnProgress
 from stumpwise.core.scoring import predictor as scoring
 from stumpwise.core.scoring.predictor import Predictor, measure
 from stumpwise.core.supervision import Supervisor, learning_curve
-from stumpwise.core.tuning.search import choose
+from stumpwise.core.tuning.search import Choice, choose
 from stumpwise.core.tuning.splits import held_out
 
 DEFAULT_TEST_FRACTION = 0.2
@@ -59,16 +59,15 @@ def train(
             )
         test_rows = np.flatnonzero(held)
         test, rest = present.take(test_rows), present.take(np.flatnonzero(~held))
-        table = bin_table(rest, options, supervisor)
+        table = bin_table(rest, supervisor)
         choice = choose(rest, table, options, supervisor.with_share(0.4))
         twin = fit_choice(rest, table, choice, supervisor.with_share(0.35), stage="test", test=test)
-        choice = replace(choice, options=twin.options)
-        if twin.stop_reason == "max_seconds":
-            choice = replace(choice, sharpness=None)
+        if twin.options != choice.options:  # time ran out: the model keeps to its twin's rounds
+            choice = Choice(twin.options, None, choice.search, "max_seconds")
         del rest
-        table = bin_table(present, options, supervisor)
+        table = bin_table(present, supervisor)
     else:
-        table = bin_table(present, options, supervisor)
+        table = bin_table(present, supervisor)
         choice = choose(present, table, options, supervisor.with_share(0.5))
     served = fit_choice(
         present,
@@ -80,8 +79,6 @@ def train(
         test=None if twin else test,
     )
     del table
-    if twin and twin.stop_reason == "max_seconds":
-        served = replace(served, stop_reason="max_seconds")
 
     n_threads, predictor = supervisor.n_threads, Predictor(served.model)
     train_metrics = predictor.measure(present, n_threads)

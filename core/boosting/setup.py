@@ -75,17 +75,19 @@ def prepare(table: Table, options: Options, n_threads: int) -> tuple[Run, Grower
     target_range = (-MAX_RESPONSE, MAX_RESPONSE) if logit else None
     if not n_classes:
         target_range = (float(table.y.min()), float(table.y.max()))
+    binned = table.binned.without_rare_categories(options.min_category_rows or 1)
     rules = make_rules(
-        table.binned,
+        binned,
         n_channels=n_classes if per_round == 1 and target_range is None else 2,
         target_range=target_range,
         max_depth=int(options.max_depth or 1),
         min_leaf=int(options.min_samples_leaf or 1),
         entropy=options.criterion == "entropy",
+        random_cuts=options.splitter == "random",
         n_drawn=features_drawn(options, n_features),
         n_copies=max(n_rows, len(sampler.picks)),
     )
-    grower = make_grower(table.binned, rules, n_threads)
+    grower = make_grower(binned, rules, n_threads)
     if not logit:
         (grower.rows.label if n_classes else grower.rows.target)[:] = table.y
 
@@ -95,7 +97,7 @@ def prepare(table: Table, options: Options, n_threads: int) -> tuple[Run, Grower
     )
     first_weights /= first_weights.sum()
     n_nodes = len(grower.tree.nodes)
-    random = options.sampling != "reweight" or rules.n_drawn < n_features
+    random = options.sampling != "reweight" or rules.n_drawn < n_features or rules.random_cuts
     redraws = random and algorithm in ("samme", "real") and options.draws is None
     sizes = np.abs(table.y) if not n_classes else np.zeros(1)
     plan = Plan(
@@ -107,7 +109,7 @@ def prepare(table: Table, options: Options, n_threads: int) -> tuple[Run, Grower
         sampling=get_args(Sampling).index(options.sampling),
         tolerance=float(options.margin or options.threshold or 0),
         # What a leaf's mean can lose to fixed point, and to its last digits.
-        negligible=float(np.ptp(table.y) * max(1e-13, n_rows * 2.0**-55) + sizes.max() * 1e-15),
+        negligible=rules.target_span * max(5e-14, n_rows * 2.0**-56) + float(sizes.max()) * 1e-15,
         typical_target=float(sizes.mean()),
         stop_when_perfect=bool(options.stop_when_perfect),
         n_attempts=_ATTEMPTS if redraws else 1,

@@ -25,7 +25,7 @@ def grow_large_nodes(
     if leads(team):
         root = tree.nodes[0]
         root.start, root.stop, root.depth = 0, status.n_sampled_rows, 0
-        nodes.describe(grower.rules, tree, 0, max_depth, _weigh(grower, scratch, 0, first))
+        nodes.describe(grower.rules, tree, 0, max_depth, _weigh(grower, scratch, 0, 0, first))
     wait(team)
 
     # The node at height h of the stack has its histogram in slot h + 1.
@@ -81,7 +81,7 @@ def _is_large(grower: Grower, at: int) -> bool:
 
 
 @routine
-def _weigh(grower: Grower, scratch: Scratch, slot: int, feature: int) -> Node:
+def _weigh(grower: Grower, scratch: Scratch, at: int, slot: int, feature: int) -> Node:
     """A node's totals, from any one feature of its histogram."""
     width, totals = grower.rules.n_channels, pointer(scratch.totals, 0)
     cells = pointer(grower.histograms[slot], 0)
@@ -90,7 +90,7 @@ def _weigh(grower: Grower, scratch: Scratch, slot: int, feature: int) -> Node:
         for cell in range(grower.offsets[feature] + c, grower.offsets[feature + 1], width):
             total += cells[cell]
         totals[c] = total
-    return nodes.to_search(grower.rules, grower.status[0], totals, width)
+    return nodes.to_search(grower.rules, grower.status[0], totals, width, at)
 
 
 @routine
@@ -116,7 +116,7 @@ def _split(
         return False
 
     first, last = share(team, 0, n_features)
-    weighed, best = _weigh(grower, scratch, slot, first), grower.splits[team.member]
+    weighed, best = _weigh(grower, scratch, at, slot, first), grower.splits[team.member]
     drawn, seed = pointer(scratch.drawn, 0), derive(grower.status[0].seed, at)
     for feature in range(n_features):
         drawn[feature] = feature
@@ -194,7 +194,7 @@ def _describe_children(
         for c in range(width):
             side[c] += cells[of_cell * width + c]
     for child in range(2):
-        weighed = nodes.to_search(rules, grower.status[0], advance(sides, child * width), width)
+        weighed = nodes.to_search(rules, grower.status[0], advance(sides, child * width), width, 0)
         nodes.describe(rules, grower.tree, node.left + child, depth_left, weighed)
 
 

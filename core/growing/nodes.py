@@ -4,8 +4,8 @@ import math
 
 from stumpwise.core.arrays import Record
 from stumpwise.core.binning import Features, midpoint
-from stumpwise.core.chance import uniform
-from stumpwise.core.growing.splitting import Node
+from stumpwise.core.chance import derive, uniform
+from stumpwise.core.growing.splitting import EVERY_CUT, Node
 from stumpwise.core.growing.state import Rules, Tree
 from stumpwise.core.intrinsics import Pointer, pointer
 from stumpwise.core.jit import inlined, routine
@@ -16,7 +16,7 @@ _TIE = 1 + 1e-12
 
 
 @inlined
-def to_search(rules: Rules, status: Record, totals: Pointer, n_channels: int) -> Node:
+def to_search(rules: Rules, status: Record, totals: Pointer, n_channels: int, at: int) -> Node:
     total = 0
     for c in range(n_channels):
         total += totals[c]
@@ -29,6 +29,7 @@ def to_search(rules: Rules, status: Record, totals: Pointer, n_channels: int) ->
         rules.entropy,
         rules.min_leaf,
         rules.count_mask,
+        derive(status.seed, -1 - at) if rules.random_cuts else EVERY_CUT,
     )
 
 

@@ -73,7 +73,7 @@ def _weigh(grower: Grower, scratch: Scratch, at: int, some: Pointer, n_rows: int
         totals[c] = 0
     for i in range(n_rows):
         add_to_cell(totals, amount[i], channel[i], rules.quantity)
-    weighed = nodes.to_search(rules, status, totals, rules.n_channels)
+    weighed = nodes.to_search(rules, status, totals, rules.n_channels, at)
     nodes.describe(rules, grower.tree, at, rules.max_depth - node.depth, weighed)
     if rules.quantity and nodes.all_equal(pointer(scratch.rows.target, 0), some, n_rows):
         node.open, node.mean = False, scratch.rows.target[some[0]]
@@ -85,7 +85,7 @@ def _weigh(grower: Grower, scratch: Scratch, at: int, some: Pointer, n_rows: int
         n_present += totals[c] > 0
     for i in range(n_rows):
         channel[i] = renumbered[channel[i]]
-    return nodes.to_search(rules, status, totals, n_present)
+    return nodes.to_search(rules, status, totals, n_present, at)
 
 
 @inlined

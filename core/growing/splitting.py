@@ -12,6 +12,7 @@ import math
 from typing import NamedTuple
 
 from stumpwise.core.arrays import Record
+from stumpwise.core.chance import uniform
 from stumpwise.core.intrinsics import Pointer, advance
 from stumpwise.core.jit import inlined, routine, summing
 
@@ -19,6 +20,7 @@ from stumpwise.core.jit import inlined, routine, summing
 _MAX_ORDERINGS = 4
 # Gains under about 1e-29 of a node's weight are rounding, and tie with 0.
 _GAIN_FLOOR = 1e-18
+EVERY_CUT = -1
 
 
 class Node(NamedTuple):
@@ -32,6 +34,7 @@ class Node(NamedTuple):
     entropy: bool
     min_leaf: int
     count_mask: int
+    cut_seed: int  # picks the one cut that each number may offer, unless EVERY_CUT
 
 
 @inlined
@@ -54,20 +57,35 @@ def try_feature(
 ) -> None:
     """Improve `best` if this feature can. `bins` lists its occupied bins, in any order after."""
     if not categorical:
-        _try_cuts(node, feature, cells, bins, n_bins, 1, left, best)
-        if n_bins > 2 and bins[n_bins - 1] == missing_bin:
+        gaps = n_bins > 1 and bins[n_bins - 1] == missing_bin
+        first, last = 1, n_bins - 1
+        if node.cut_seed != EVERY_CUT:
+            first = last = _random_cut(uniform(node.cut_seed, feature), bins, n_bins - gaps)
+        _try_cuts(node, feature, cells, bins, n_bins, first, min(last, n_bins - 1), left, best)
+        if gaps and n_bins > 2:
             for j in range(n_bins - 1, 0, -1):
                 bins[j] = bins[j - 1]
             bins[0] = missing_bin
-            _try_cuts(node, feature, cells, bins, n_bins, 2, left, best)
+            _try_cuts(
+                node, feature, cells, bins, n_bins, first + 1, min(last + 1, n_bins - 1), left, best
+            )
         return
     n_tried = 0
     for channel in range(node.n_channels):
         heavy = node.totals[channel] >= node.total // node.n_channels
         if n_tried < _MAX_ORDERINGS and (channel == 1 if node.n_channels == 2 else heavy):
             _sort_by_share(cells, node.n_channels, channel, bins, n_bins, keys)
-            _try_cuts(node, feature, cells, bins, n_bins, 1, left, best)
+            _try_cuts(node, feature, cells, bins, n_bins, 1, n_bins - 1, left, best)
             n_tried += 1
+
+
+@inlined
+def _random_cut(draw: float, bins: Pointer, n_bins: int) -> int:
+    """The cut at a random place between the first bin and the last."""
+    place, cut = bins[0] + draw * (bins[n_bins - 1] - bins[0]), 0
+    for j in range(n_bins):
+        cut += bins[j] <= place
+    return cut
 
 
 @routine
@@ -100,14 +118,15 @@ def _try_cuts(
     bins: Pointer,
     n_bins: int,
     first_cut: int,
+    last_cut: int,
     left: Pointer,
     best: Record,
 ) -> None:
     before = best.score
     if node.n_channels == 2 and not node.entropy:
-        _cut_two_channels(node, cells, bins, n_bins, first_cut, best)
+        _cut_two_channels(node, cells, bins, first_cut, last_cut, best)
     else:
-        _cut_any_channels(node, cells, bins, n_bins, first_cut, left, best)
+        _cut_any_channels(node, cells, bins, first_cut, last_cut, left, best)
     if best.score > before:
         best.feature, best.n_bins = feature, n_bins
         for j in range(n_bins):
@@ -116,7 +135,7 @@ def _try_cuts(
 
 @inlined
 def _cut_two_channels(
-    node: Node, cells: Pointer, bins: Pointer, n_bins: int, first_cut: int, best: Record
+    node: Node, cells: Pointer, bins: Pointer, first_cut: int, last_cut: int, best: Record
 ) -> None:
     """Gini as the gap between the two sides' means, which loses no digits when it is small."""
     total0, total1 = node.totals[0], node.totals[1]
@@ -124,13 +143,16 @@ def _cut_two_channels(
     floor = _GAIN_FLOOR * weight * weight
     bar = max(best.score - floor, -1.0)
     sum0 = sum1 = 0
-    for cut in range(1, n_bins):
+    for j in range(first_cut - 1):
+        sum0 += cells[2 * bins[j]]
+        sum1 += cells[2 * bins[j] + 1]
+    for cut in range(first_cut, last_cut + 1):
         sum0 += cells[2 * bins[cut - 1]]
         sum1 += cells[2 * bins[cut - 1] + 1]
         left0, left1 = sum0 * node.unit0, sum1 * node.unit1
         right0, right1 = (total0 - sum0) * node.unit0, (total1 - sum1) * node.unit1
         gap, sizes = left1 * right0 - left0 * right1, (left0 + left1) * (right0 + right1)
-        if gap * gap >= bar * sizes and cut >= first_cut and _fills_leaves(node, sum0 + sum1):
+        if gap * gap >= bar * sizes and _fills_leaves(node, sum0 + sum1):
             score = _rounded(gap * gap / sizes + floor)
             if score > best.score:
                 best.score, best.cut, bar = score, cut, score - floor
@@ -143,15 +165,15 @@ def _cut_any_channels(
     node: Node,
     cells: Pointer,
     bins: Pointer,
-    n_bins: int,
     first_cut: int,
+    last_cut: int,
     left: Pointer,
     best: Record,
 ) -> None:
     width, n_left, before = node.n_channels, 0, best.score
     for c in range(width):
         left[c] = 0
-    for cut in range(1, n_bins):
+    for cut in range(1, last_cut + 1):
         cell = advance(cells, bins[cut - 1] * width)
         for c in range(width):
             left[c] += cell[c]

@@ -61,6 +61,7 @@ class Rules(NamedTuple):
     count_mask: int  # the bits of a weight that count rows
     n_channels: int
     entropy: bool
+    random_cuts: bool
     quantity: bool
     target_low: float
     target_span: float
@@ -124,6 +125,7 @@ def make_rules(
     max_depth: int,
     min_leaf: int,
     entropy: bool,
+    random_cuts: bool,
     n_drawn: int,
     n_copies: int,
 ) -> Rules:
@@ -139,9 +141,12 @@ def make_rules(
         count_mask=(1 << n_copies.bit_length()) - 1 if counted else 0,
         n_channels=n_channels,
         entropy=entropy,
+        random_cuts=random_cuts,
         quantity=target_range is not None,
         target_low=float(low),
-        target_span=float(2.0 ** np.frexp(high - low)[1]),  # a power of two divides exactly
+        target_span=float(
+            2.0 ** np.frexp(high - low or abs(low))[1]
+        ),  # a power of two divides exactly
         n_drawn=n_drawn,
         large=min(max(128, cells // (2 * n_drawn)), n_rows + 1),
     )

@@ -30,7 +30,7 @@ def plan_walks(splits: Splits, tree_start: Ints) -> Walks:
     while (inner := splits.left[level] > level).any():
         trees, left = trees[inner], splits.left[level[inner]]
         depths[trees] += 1
-        level, trees = (left[:, None] + [0, 1]).ravel(), trees.repeat(2)
+        level, trees = np.column_stack([left, left + 1]).ravel(), trees.repeat(2)
     right_set = splits.right_set.astype(np.int32)
     return Walks(roots, depths, nodes.view(np.uint8), right_set, splits.right_sets)
 

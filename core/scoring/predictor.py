@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from stumpwise.core.arrays import Floats, Indices, Ints, Matrix, as_bytes
+from stumpwise.core.arrays import Floats, Indices, Ints, Matrix, as_bytes, as_matrix
 from stumpwise.core.data import Data
 from stumpwise.core.errors import DataError
 from stumpwise.core.metrics import Metrics, class_metrics, quantity_metrics
@@ -20,6 +20,8 @@ from stumpwise.core.threads import run_in_slices
 _CHUNK_CELLS = 1 << 16
 # Waking a thread takes about as long as this many splits on one row.
 _STEPS_PER_THREAD = 400_000
+# A lone score, as the logit against each of two classes.
+_AGAINST = np.array([1.0, -1.0])
 
 
 class Predictor:
@@ -57,7 +59,7 @@ class Predictor:
     def nbytes(self) -> int:
         """The memory that this holds besides its model."""
         arrays = (*self._walks, *(self._passes or ()), self._column, self._value)
-        return sum(array.nbytes for array in arrays)
+        return sum(np.asarray(array).nbytes for array in arrays)
 
     def scores(self, X: Matrix, n_threads: int = 1) -> Floats:
         """Rows × scores; `Model` says what they mean."""
@@ -127,7 +129,7 @@ class Predictor:
     def _checked(self, X: Matrix) -> Matrix:
         if X.ndim != 2 or X.shape[1] != self.model.n_features:
             raise DataError(f"The model takes rows of {self.model.n_features} features.")
-        return np.ascontiguousarray(X, np.float32 if X.dtype == np.float32 else np.float64)
+        return as_matrix(X)
 
     def _in_chunks(
         self, work: Callable[[slice], Floats], n_rows: int, n_threads: int, unchunked: bool = False
@@ -188,13 +190,11 @@ def probabilities(model: Model, scores: Floats) -> Floats:
     logits = model.score_scale * scores
     if model.n_classes == 2:
         # exp overflows beyond 709, long after a probability has rounded to 1.
-        return 1 / (1 + np.exp(np.minimum(logits * _AGAINST, 700.0)))
+        pairs: Floats = 1 / (1 + np.exp(np.minimum(logits * _AGAINST, 700.0)))
+        return pairs
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     shares: Floats = np.divide(odds, odds.sum(axis=-1, keepdims=True), order="C")
     return shares
-
-
-_AGAINST = np.array([1.0, -1.0])
 
 
 def measure(data: Data, outputs: Floats) -> Metrics:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stumpwise.core.arrays import BitSets, Bytes, Floats, Ints
+from stumpwise.core.arrays import BitSets, Bytes, Floats, Indices, Ints
 from stumpwise.core.intrinsics import Pointer, choose, pointer, pointer_as
 from stumpwise.core.jit import inlined, kernel, routine
 from stumpwise.core.scoring.blocks import BLOCK, STRIDE, Layout, Splits, load_block
@@ -26,7 +26,9 @@ class Passes(NamedTuple):
     value: Floats  # passes × leaves
 
 
-def plan_passes(splits: Splits, roots: Ints, depths: Ints, column: Ints, value: Floats) -> Passes:
+def plan_passes(
+    splits: Splits, roots: Ints, depths: Ints, column: Indices, value: Floats
+) -> Passes:
     levels = [roots[:, None]]
     for _ in range(DEPTH):
         nodes = levels[-1][..., None]

@@ -1,13 +1,29 @@
 """The search for the options that a request leaves out."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
-from stumpwise.core.boosting.setup import Table
+import numpy as np
+
+from stumpwise.core.boosting.booster import Booster
+from stumpwise.core.boosting.setup import Table, class_factors
 from stumpwise.core.data import Data
 from stumpwise.core.options import Options
-from stumpwise.core.results import Search
-from stumpwise.core.supervision import Supervisor
-from stumpwise.core.tuning.settling import fill, settle
+from stumpwise.core.results import Search, StopReason, Trial
+from stumpwise.core.scoring.predictor import Predictor
+from stumpwise.core.supervision import LIVE_ROWS, Supervisor
+from stumpwise.core.tuning import splits
+from stumpwise.core.tuning.candidates import candidates, plain_candidates
+from stumpwise.core.tuning.contender import Contender, Fold
+from stumpwise.core.tuning.race import OUT_OF_TIME, race
+from stumpwise.core.tuning.settling import settle
+
+LEAST_ROWS_TO_VALIDATE = 30
+# The search runs on a sample of a taller table.
+_MOST_ROWS = 200_000
+_N_FOLDS = 5
+# As many of the folds are used as it takes to validate on this many rows.
+_ENOUGH_VALIDATION_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -16,19 +32,93 @@ class Choice:
     # The calibrated scale of the scores, times the sum of the rounds' weights.
     sharpness: float | None = None
     search: Search | None = None
-    chose_rounds: bool = False
+    why_these_rounds: StopReason = "n_estimators"
 
 
 def choose(data: Data, table: Table, options: Options, supervisor: Supervisor) -> Choice:
-    textbook_depth = 1 if data.n_classes else 3
-    options = fill(
-        options,
-        algorithm=next(
-            a for a in options.algorithms(data.task) if not options.conflict(a, data.task)
-        ),
-        max_depth=textbook_depth if options.algorithm == "textbook" else 3,
-        n_estimators=len(options.draws) + (options.algorithm == "textbook")
-        if options.draws
-        else 50,
+    """Complete `options` for `data`, which is binned as `table`."""
+    exact = None not in (options.algorithm, options.max_depth, options.n_estimators)
+    if exact and not options.calibrate:
+        return Choice(settle(options, data, table))
+    folds = [] if len(data) < LEAST_ROWS_TO_VALIDATE or options.draws else _folds(data, table, options)
+    if not folds:
+        return _choose_simplest(data, table, options)
+    tried = [options] if exact else candidates(options, data)
+    field = race([settle(candidate, data, table) for candidate in tried], folds, supervisor)
+    winner, best = field[0], field[0].best
+    if not best.n_rounds:  # the fit on every row will say why, or do better
+        return _choose_simplest(data, table, options)
+    why: StopReason = "max_seconds" if winner.outcome == OUT_OF_TIME else "best_validation"
+    n_rounds = options.n_estimators or best.n_rounds
+    calibrates = options.calibrate is not False and n_rounds == best.n_rounds
+    return Choice(
+        options=replace(winner.options, n_estimators=n_rounds),
+        sharpness=best.sharpness if calibrates else None,
+        search=None if exact else _account(field, folds),
+        why_these_rounds="n_estimators" if options.n_estimators else why,
     )
-    return Choice(settle(options, data, table))
+
+
+def _folds(data: Data, table: Table, options: Options) -> list[Fold]:
+    rows, seed = np.arange(len(data)), options.random_state + 1
+    if len(rows) > _MOST_ROWS:
+        rows = rows[~splits.held_out(data.y, data.n_classes, 1 - _MOST_ROWS / len(rows), seed)]
+    fold_of = splits.folds(data.y[rows], data.n_classes, _N_FOLDS, seed)
+    # Rows count in validation as they do in training.
+    class_weight = "balanced" if options.sampling == "undersample" else options.class_weight
+    weighed = replace(data, weight=class_factors(data.y, data.weight, data.n_classes, class_weight))
+    n_used = min(_N_FOLDS, math.ceil(_N_FOLDS * _ENOUGH_VALIDATION_ROWS / len(rows)))
+    folds = []
+    for fold in range(n_used):
+        train, validation = rows[fold_of != fold], rows[fold_of == fold]
+        shown = data.take(train[:: math.ceil(len(train) / LIVE_ROWS)])
+        if len(validation):
+            folds.append(Fold(table.take(train), shown, weighed.take(validation)))
+    return folds
+
+
+def _account(field: list[Contender], folds: list[Fold]) -> Search:
+    classes = folds[0].validation.n_classes > 0
+    metric = "Brier score" if classes else "RMSE"
+    trials = [
+        Trial(
+            options=replace(contender.options, n_estimators=contender.best.n_rounds or None),
+            rounds_run=contender.checkpoints[-1].n_rounds if contender.checkpoints else 0,
+            loss=contender.best.loss ** (1 if classes else 0.5) if contender.checkpoints else None,
+            outcome=str(contender.outcome),
+        )
+        for contender in field
+    ]
+    winner = trials[0]
+    reason = (
+        f"{winner.options.algorithm} at depth {winner.options.max_depth} had the lowest {metric} "
+        f"on the validation rows: {winner.loss:.4g} after {winner.options.n_estimators} rounds"
+    )
+    if len(trials) > 1 and trials[1].loss is not None:
+        reason += f", against {trials[1].loss:.4g} for the next best"
+    n_rows = sum(len(fold.validation) for fold in folds)
+    validation = f"{len(folds)} of {_N_FOLDS} stratified folds, {n_rows:,} rows in all"
+    return Search(validation, metric, trials, f"{reason}.")
+
+
+def _choose_simplest(data: Data, table: Table, options: Options) -> Choice:
+    """With nothing to validate on: the shallowest trees that fit the rows best."""
+    tried = [settle(candidate, data, table) for candidate in plain_candidates(options, data)]
+    if len(tried) == 1:
+        return Choice(tried[0])
+    trials = []
+    for candidate in tried:
+        booster, loss = Booster(table, candidate), None
+        booster.advance(candidate.n_estimators or 1)
+        if booster.n_rounds:
+            loss = float(Predictor(booster.model()).staged_losses(data)[-1])
+        outcome = "ran every round" if booster.stop_reason is None else "boosting ended by itself"
+        trials.append(Trial(candidate, booster.n_rounds, loss, outcome))
+        if loss == 0:
+            break
+    trials.sort(key=lambda trial: math.inf if trial.loss is None else trial.loss)
+    reason = (
+        "There are too few rows to validate on, and depth "
+        f"{trials[0].options.max_depth} is the least that fits them best."
+    )
+    return Choice(trials[0].options, search=Search("none", "training error", trials, reason))

@@ -15,6 +15,7 @@ from stumpwise.core.scoring.predictor import Predictor
 _PLAIN: dict[str, Any] = {
     "learning_rate": 1.0,
     "max_features": 1.0,
+    "splitter": "best",
     "min_samples_leaf": 1,
     "min_category_rows": 1,
     "stop_when_perfect": True,

@@ -30,10 +30,8 @@ def folds(y: Indices | Floats, n_classes: int, n_folds: int, seed: int) -> Ints:
 def _lined_up(y: Indices | Floats, n_classes: int, seed: int) -> Ints:
     """The rows by class, or by tenth of a quantity, and shuffled within that."""
     shuffled = np.random.default_rng(seed).permutation(len(y))
-    if n_classes:
-        strata = y
-    else:
-        strata = np.quantile(y[shuffled[:10_000]], np.arange(1, 10) / 10).searchsorted(y)
+    tenths = np.arange(1, 10) / 10
+    strata = y if n_classes else np.quantile(y[shuffled[:10_000]], tenths).searchsorted(y)
     # numpy sorts 16-bit keys by radix, in linear time.
     keys = strata[shuffled].astype(np.uint16 if n_classes < 2**16 else np.int32)
     return shuffled[keys.argsort(kind="stable")]
