@@ -111,10 +111,9 @@ def fit_choice(
         model = replace(model, score_scale=tempered_scale(model, scores))
     return Fit(
         model=model,
-        options=replace(options, n_estimators=n_rounds)
-        if cut_short
-        else options,
-        stop_reason=booster.stop_reason or ("max_seconds" if cut_short else choice.why_these_rounds),
+        options=replace(options, n_estimators=n_rounds) if cut_short else options,
+        stop_reason=booster.stop_reason
+        or ("max_seconds" if cut_short else choice.why_these_rounds),
         errors=errors[:n_rounds],
         alphas=alphas[:n_rounds].copy(),
         seconds=seconds[:n_rounds],

@@ -20,7 +20,7 @@ from stumpwise.app.cli.remote import (
 from stumpwise.app.cli.reports import print_card, print_predictions
 from stumpwise.app.cli.terminal import print_json, say
 from stumpwise.app.files import write_file
-from stumpwise.core.options import Aggregate, Algorithm, Criterion, Loss, Sampling, Task
+from stumpwise.core.options import Aggregate, Algorithm, Criterion, Loss, Sampling, Splitter, Task
 
 if TYPE_CHECKING:
     from stumpwise.app.client.client import TableFormat
@@ -91,6 +91,7 @@ def train(
     min_samples_leaf: Annotated[int | None, _learning("The fewest rows in a leaf.")] = None,
     max_features: Annotated[str | None, _learning("A count, a share, sqrt or log2.")] = None,
     criterion: Annotated[Criterion | None, _choice(Criterion)] = None,
+    splitter: Annotated[Splitter | None, _choice(Splitter)] = None,
     loss: Annotated[Loss | None, _choice(Loss)] = None,
     class_weight: Annotated[str | None, _learning('balanced, or {"yes": 5}.')] = None,
     sampling: Annotated[Sampling | None, _choice(Sampling)] = None,

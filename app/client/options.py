@@ -10,6 +10,7 @@ from stumpwise.core.options import (
     FeatureRule,
     Loss,
     Sampling,
+    Splitter,
     Task,
 )
 
@@ -51,6 +52,7 @@ class TrainKeywords(ReadingKeywords, total=False):
     min_samples_leaf: int
     max_features: int | float | FeatureRule
     criterion: Criterion
+    splitter: Splitter
     loss: Loss
     class_weight: Literal["balanced"] | Mapping[Any, float]
     sampling: Sampling

@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from stumpwise.app.estimators.base import AdaBoost
 from stumpwise.core.arrays import Floats, Indices
 from stumpwise.core.errors import DataError
-from stumpwise.core.options import Aggregate, Algorithm, Criterion, FeatureRule, Sampling
+from stumpwise.core.options import Aggregate, Algorithm, Criterion, FeatureRule, Sampling, Splitter
 from stumpwise.core.scoring.predictor import probabilities
 
 
@@ -38,6 +38,7 @@ class AdaBoostClassifier(ClassifierMixin, AdaBoost):  # type: ignore[misc]
         min_samples_leaf: int | float | None = None,
         max_features: int | float | FeatureRule | None = None,
         criterion: Criterion | None = None,
+        splitter: Splitter | None = None,
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
         sampling: Sampling | None = None,
         aggregate: Aggregate | None = None,
@@ -58,6 +59,7 @@ class AdaBoostClassifier(ClassifierMixin, AdaBoost):  # type: ignore[misc]
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
         self.criterion = criterion
+        self.splitter = splitter
         self.class_weight = class_weight
         self.sampling = sampling
         self.aggregate = aggregate

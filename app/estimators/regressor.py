@@ -11,7 +11,15 @@ from sklearn.utils import check_array
 
 from stumpwise.app.estimators.base import AdaBoost
 from stumpwise.core.arrays import Floats
-from stumpwise.core.options import Aggregate, Algorithm, Criterion, FeatureRule, Loss, Sampling
+from stumpwise.core.options import (
+    Aggregate,
+    Algorithm,
+    Criterion,
+    FeatureRule,
+    Loss,
+    Sampling,
+    Splitter,
+)
 
 
 class AdaBoostRegressor(RegressorMixin, AdaBoost):  # type: ignore[misc]
@@ -35,6 +43,7 @@ class AdaBoostRegressor(RegressorMixin, AdaBoost):  # type: ignore[misc]
         min_samples_leaf: int | float | None = None,
         max_features: int | float | FeatureRule | None = None,
         criterion: Criterion | None = None,
+        splitter: Splitter | None = None,
         loss: Loss | None = None,
         sampling: Sampling | None = None,
         aggregate: Aggregate | None = None,
@@ -56,6 +65,7 @@ class AdaBoostRegressor(RegressorMixin, AdaBoost):  # type: ignore[misc]
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
         self.criterion = criterion
+        self.splitter = splitter
         self.loss = loss
         self.sampling = sampling
         self.aggregate = aggregate

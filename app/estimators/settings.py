@@ -18,7 +18,7 @@ _OTHER_NAMES = {
     "algorithm": {"SAMME": "samme", "SAMME.R": "real"},
     "criterion": {"log_loss": "entropy", "friedman_mse": "squared_error"},
 }
-_TREE_SETTINGS = ("max_depth", "min_samples_leaf", "max_features", "criterion")
+_TREE_SETTINGS = ("max_depth", "min_samples_leaf", "max_features", "criterion", "splitter")
 _NO_LIMIT = {"max_depth": MAX_DEPTH, "max_features": 1.0}
 
 

@@ -14,6 +14,7 @@ from stumpwise.core.options import (
     FeatureRule,
     Loss,
     Sampling,
+    Splitter,
     Task,
 )
 
@@ -43,6 +44,9 @@ class LearningOptions(BaseModel):
         default=None, description="Features tried at each node: a count, a share, `sqrt` or `log2`."
     )
     criterion: Criterion | None = None
+    splitter: Splitter | None = Field(
+        default=None, description="`random` tries one random threshold for each numeric feature."
+    )
     loss: Loss | None = Field(default=None, description="For `r2`.")
     class_weight: Literal["balanced"] | dict[str, float] | None = Field(
         default=None, description="`balanced`, or weights by class; a class left out has 1."

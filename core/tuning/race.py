@@ -16,14 +16,17 @@ _FIRST_LAP = 32
 _MOST_ROUNDS = 2048
 # No candidate goes on to a lap that would take its model past this many trees or nodes.
 _MOST_TREES = 8192
-_MOST_NODES = 2_500_000
+_MOST_NODES = 2_000_000
+# Deep trees mostly average out each other's noise, which is done long before shallow ones converge.
+_DEEP = 10
+_MOST_DEEP_ROUNDS = {"classification": 512, "regression": 256}
 # Nobody stops for lack of progress before this many rounds, or while a doubling gains this share.
 _PATIENCE = 128
-_WORTHWHILE = 0.005
+_WORTHWHILE = 0.007
 # A gain of less than this many rows' loss is noise, however large a share it is.
 _WORTHWHILE_ROWS = 0.05
-# A candidate is dropped when twice its last gain would still leave it this far behind.
-_BEATEN = 1.03
+# A candidate is dropped when its last gain, made once more, would leave it this far behind.
+_BEATEN = 1.01
 # From this many rows, one fit at a time uses every thread; below, each fit has one.
 _TEAM_ROWS = 50_000
 _REPORT_SECONDS = 0.05
@@ -45,7 +48,9 @@ def race(options: list[Options], folds: list[Fold], supervisor: Supervisor) -> l
         if not running:
             break
         jobs = [partial(c.advance, fold, marks) for c in running for fold in range(len(folds))]
-        _run(jobs, n_workers, supervisor, partial(supervisor.report, "search", lap, len(laps), curve))
+        _run(
+            jobs, n_workers, supervisor, partial(supervisor.report, "search", lap, len(laps), curve)
+        )
         for contender in running:
             contender.measure(marks)
         leading = min(contender.best.loss for contender in field)
@@ -98,7 +103,9 @@ def _outcome(contender: Contender, n_rounds: int, leading: float, folds: list[Fo
         return OUT_OF_TIME
     fixed, loss = contender.options.n_estimators is not None, contender.best.loss
     gain = max(0.0, contender.recent_gain)
-    if n_rounds > _FIRST_LAP and loss - 2 * gain > _BEATEN * leading:
+    # Early gains say less about where a candidate is heading, so they count for more.
+    hope = gain * max(1, _PATIENCE / n_rounds)
+    if loss - hope > _BEATEN * leading:
         return "dropped: too far behind"
     if fixed:
         return None
@@ -110,6 +117,8 @@ def _outcome(contender: Contender, n_rounds: int, leading: float, folds: list[Fo
     if n_rounds >= _PATIENCE and gain <= max(_WORTHWHILE * loss, noise):
         return "stopped improving"
     forest = contender.model.forest
-    if 2 * len(forest) > _MOST_TREES or 2 * len(forest.feature) > _MOST_NODES:
+    deep = (contender.options.max_depth or 1) > _DEEP
+    enough = deep and n_rounds >= _MOST_DEEP_ROUNDS[folds[0].validation.task]
+    if enough or 2 * len(forest) > _MOST_TREES or 2 * len(forest.feature) > _MOST_NODES:
         return "reached the limit on a model's size"
     return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stumpwise.core.boosting.booster import Booster
-from stumpwise.core.boosting.setup import Table, class_factors
+from stumpwise.core.boosting.setup import Table, class_factors, trees_per_round
 from stumpwise.core.data import Data
 from stumpwise.core.options import Options
 from stumpwise.core.results import Search, StopReason, Trial
@@ -22,8 +22,11 @@ LEAST_ROWS_TO_VALIDATE = 30
 # The search runs on a sample of a taller table.
 _MOST_ROWS = 200_000
 _N_FOLDS = 5
-# As many of the folds are used as it takes to validate on this many rows.
-_ENOUGH_VALIDATION_ROWS = 3000
+# As many of the folds are used as fit a budget of rows × features × trees a round, but always
+# enough to validate on this many rows. A full-depth regression tree counts as several.
+_FOLD_BUDGET = 600_000
+_QUANTITY_COST = 8
+_LEAST_VALIDATION_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ def choose(data: Data, table: Table, options: Options, supervisor: Supervisor) -
     exact = None not in (options.algorithm, options.max_depth, options.n_estimators)
     if exact and not options.calibrate:
         return Choice(settle(options, data, table))
-    folds = [] if len(data) < LEAST_ROWS_TO_VALIDATE or options.draws else _folds(data, table, options)
+    folds = (
+        [] if len(data) < LEAST_ROWS_TO_VALIDATE or options.draws else _folds(data, table, options)
+    )
     if not folds:
         return _choose_simplest(data, table, options)
     tried = [options] if exact else candidates(options, data)
@@ -67,9 +72,11 @@ def _folds(data: Data, table: Table, options: Options) -> list[Fold]:
     # Rows count in validation as they do in training.
     class_weight = "balanced" if options.sampling == "undersample" else options.class_weight
     weighed = replace(data, weight=class_factors(data.y, data.weight, data.n_classes, class_weight))
-    n_used = min(_N_FOLDS, math.ceil(_N_FOLDS * _ENOUGH_VALIDATION_ROWS / len(rows)))
+    trees = trees_per_round("logit", data.n_classes) if data.n_classes else _QUANTITY_COST
+    affordable = _FOLD_BUDGET // (len(rows) * data.X.shape[1] * trees)
+    needed = math.ceil(_N_FOLDS * _LEAST_VALIDATION_ROWS / len(rows))
     folds = []
-    for fold in range(n_used):
+    for fold in range(min(_N_FOLDS, max(affordable, needed))):
         train, validation = rows[fold_of != fold], rows[fold_of == fold]
         shown = data.take(train[:: math.ceil(len(train) / LIVE_ROWS)])
         if len(validation):

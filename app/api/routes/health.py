@@ -5,11 +5,11 @@ import asyncio
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from stumpwise.app.jobs.statistics import job_statistics
 
 from stumpwise.app.api.problems import problems
 from stumpwise.app.api.services import Injected, Services
 from stumpwise.app.errors import UnavailableError
+from stumpwise.app.jobs.statistics import job_statistics
 from stumpwise.app.payloads.health import Health, Readiness
 
 router = APIRouter(tags=["operations"])
