@@ -17,8 +17,15 @@ import xgboost
 import stumpwise
 from benchmarks.harness import Result, against_fastest, best_time, report, synthetic
 from benchmarks.servers import Server, stumpwise_server
-from benchmarks.serving import DEPTH, N_FEATURES, NAMES, ROUNDS, labelled_csv, train_model
-from benchmarks.serving import peer_server as peer_server
+from benchmarks.serving import (
+    DEPTH,
+    N_FEATURES,
+    NAMES,
+    ROUNDS,
+    labelled_csv,
+    peer_server,
+    train_model,
+)
 from stumpwise.core.threads import available_threads
 from stumpwise.sklearn import AdaBoostClassifier
 
