@@ -19,7 +19,12 @@ _OTHER_NAMES = {
     "criterion": {"log_loss": "entropy", "friedman_mse": "squared_error"},
 }
 _TREE_SETTINGS = ("max_depth", "min_samples_leaf", "max_features", "criterion", "splitter")
-_NO_LIMIT = {"max_depth": MAX_DEPTH, "max_features": 1.0}
+_TREE_DEFAULTS = {
+    "max_depth": MAX_DEPTH,
+    "max_features": 1.0,
+    "min_samples_leaf": 1,
+    "splitter": "best",
+}
 
 
 def options_of(params: Mapping[str, Any], n_rows: int, classes: NDArray[Any] | None) -> Options:
@@ -76,7 +81,7 @@ def _from_tree(tree: Any, own: Mapping[str, Any], *, classifies: bool) -> dict[s
             )
         if own[name] not in (None, value):
             raise OptionError(f"{name} is set both on the estimator and beside it. Set it once.")
-    implied = {"algorithm": "samme" if classifies else "r2", "min_samples_leaf": 1, **_NO_LIMIT}
+    implied = {"algorithm": "samme" if classifies else "r2", **_TREE_DEFAULTS}
     if own["algorithm"] is None:
         implied["criterion"] = defaults["criterion"]
     return {name: value for name, value in implied.items() if own[name] is None} | changed

@@ -1,3 +1,5 @@
+from dataclasses import fields
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from sklearn.utils.estimator_checks import (
 )
 
 from stumpwise import Client, OptionError
+from stumpwise.core.options import Options
 from stumpwise.sklearn import AdaBoostClassifier, AdaBoostRegressor
 from tests.app.servers import fresh_name
 
@@ -23,9 +26,17 @@ QUICK_R2 = {"algorithm": "r2", "max_depth": 4, "n_estimators": 10}
 
 
 def inherent_failures(estimator):
+    if isinstance(estimator, AdaBoostRegressor):
+        return {}
+    if estimator.algorithm == "samme":
+        return {
+            "check_class_weight_classifiers": "Class weights set the first round's row weights. "
+            "Boosting then raises those of the rows that it gets wrong, however light their class."
+        }
     return {
-        "check_class_weight_classifiers": "Class weights set the first round's row weights. "
-        "Boosting then raises those of the rows that it gets wrong, however light their class.",
+        f"check_sample_weight_equivalence_on_{form}_data": "Automatic options depend on the number "
+        "of rows and on which are drawn for validation, and repeating a row changes both."
+        for form in ("dense", "sparse")
     }
 
 
@@ -45,6 +56,11 @@ def test_the_conventions_of_scikit_learn(estimator, check):
 @pytest.mark.parametrize("estimator", [AdaBoostClassifier(**QUICK), AdaBoostRegressor(**QUICK_R2)])
 def test_the_conventions_for_column_names(estimator):
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+
+
+def test_every_learning_option_is_a_parameter():
+    offered = AdaBoostClassifier().get_params() | AdaBoostRegressor().get_params()
+    assert {field.name for field in fields(Options)} <= offered.keys()
 
 
 @pytest.fixture(scope="module")

@@ -177,7 +177,9 @@ def check_onnx(api, rows, **described):
     dataset = api.post("/datasets", json={"rows": rows}).raise_for_status().json()["id"]
     fixed = {"max_depth": 8, "n_estimators": 6, "min_samples_leaf": 3, "test_fraction": 0}
     for variant in VARIANTS[described["task"]]:
-        name = train(api, dataset=dataset, **described, **fixed, **variant)["name"]
+        card = train(api, dataset=dataset, **described, **fixed, **variant)
+        name = card["name"]
+        assert card["calibrated"] == variant.get("calibrate", False)
         asked = rows[:300] + on_thresholds(stumpwise.load(exported(api, name)), rows[:100])
         served = answer(api, name, asked)
         outputs = run_onnx(exported(api, name, format="onnx"), by_column(asked))
