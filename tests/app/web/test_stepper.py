@@ -71,9 +71,11 @@ def test_ten_climbers_under_r2_by_keyboard(visitor):
     expect(page.get_by_role("button", name="Next")).to_be_disabled()
 
 
-def test_penguins_with_every_option_left_to_the_service(visitor):
+def test_penguins_with_every_option_left_to_the_service(visitor, api):
     start(visitor, "Penguins", "example-penguins")
     visitor.tab("Details")
+    trials = api.get("/models/example-penguins").json()["search"]["trials"][:10]
+    assert visitor.column("What was tried", "Outcome") == [trial["outcome"] for trial in trials]
     visitor.press("Show baselines")
     constant, *_, boosted = map(as_number, visitor.column("Simpler models", "Accuracy"))
     assert constant < 50 < 90 < boosted

@@ -7,7 +7,7 @@ import { links } from "../links.js";
 import { badge, card, columns, facts } from "../ui/layout.js";
 import { slot } from "../ui/loading.js";
 import { absence } from "../ui/notices.js";
-import { numberColumn, proseColumn, table, textColumn } from "../ui/table.js";
+import { proseColumn, table, textColumn } from "../ui/table.js";
 import { scoreColumns } from "./scores.js";
 
 const STOP_REASONS = {
@@ -76,12 +76,12 @@ function searchCard({ trials, reason, validation, metric }) {
   const varies = (name) => tried.some((options) => options.get(name) !== tried[0].get(name));
   const names = [...new Set(tried.flatMap((options) => [...options.keys()]))].filter(varies);
   const columns = [
+    textColumn(metric, (i) => number(trials[i].loss)),
+    textColumn("Outcome", (i) => trials[i].outcome),
     ...names.map((name) => textColumn(name, (i) => tried[i].get(name) ?? "–")),
-    numberColumn(metric, (i) => number(trials[i].loss)),
-    proseColumn("Outcome", (i) => trials[i].outcome),
   ];
   return card(
-    { title: "What was tried", note: `${reason} Validation: ${validation}` },
+    { title: "What was tried", note: `${reason} Validation: ${validation}.` },
     table("What was tried", columns, [...trials.keys()], {
       step: 10,
       mark: (i) => i === 0 && "chosen",

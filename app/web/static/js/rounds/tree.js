@@ -75,7 +75,7 @@ function stumpsTable({ stumps, criterion }) {
     }),
     h(
       "small.muted",
-      "The lower the impurity, the better the split. The tree begins with the one that is marked.",
+      "The lower the impurity, the better the split. The tree begins with the marked feature.",
     ),
   );
 }
