@@ -59,7 +59,10 @@ def data_sets(folder: Path, names: Sequence[str] = ()) -> Iterator[tuple[str, Da
     for entry in json.loads((folder / "datasets.json").read_text()):
         if not names or entry["name"] in names:
             table = read_table((folder / f"{entry['name']}.csv.gz").read_bytes())
-            yield entry["name"], prepare(table, ColumnChoices(entry["target"]), entry["task"]).data
+            yield (
+                entry["name"],
+                prepare(table, ColumnChoices(target=entry["target"]), entry["task"]).data,
+            )
 
 
 def run(folder: Path, names: Sequence[str] = ()) -> Iterator[Result]:

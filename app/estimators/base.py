@@ -18,9 +18,9 @@ from sklearn.utils.validation import (
 
 from stumpwise.app.estimators import inputs
 from stumpwise.app.estimators.settings import options_of, threads_of
-from stumpwise.app.exchange.local import LocalModel
 from stumpwise.app.exchange.model_file import History, ModelBundle
 from stumpwise.app.payloads.models import IgnoredColumn, ModelCard
+from stumpwise.app.prediction.local import LocalModel
 from stumpwise.app.registry.cards import describe_model
 from stumpwise.app.rows import is_frame
 from stumpwise.app.tables.inference import spaced

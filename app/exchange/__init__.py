@@ -1,1 +1,1 @@
-"""Models as files: the Stumpwise format, ONNX, and prediction without a server."""
+"""Models as files: the Stumpwise format and ONNX."""

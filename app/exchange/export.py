@@ -14,7 +14,7 @@ def export(bundle: ModelBundle, format: FileFormat) -> bytes:
         raise OptionError("format must be stumpwise or onnx.")
     if find_spec("onnx") is None:
         raise OptionError(
-            "Export to ONNX needs an extra where the model is held: pip install 'stumpwise[onnx]'."
+            "Export to ONNX needs a package where the model is held: pip install onnx."
         )
     from stumpwise.app.exchange.onnx.conversion import to_onnx
 

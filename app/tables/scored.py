@@ -56,7 +56,10 @@ def write_scored(
         ids = [(name, table[name]) for name in found]
     names, columns = map(list, zip(*results, *ids, strict=True))
     if format == "csv":
-        names, columns = _inert(pl.Series(names)).to_list(), list(map(_inert, columns))
+        columns = list(map(_inert, columns))
+        # Compiling the patterns would take longer than writing a thousand rows.
+        if not all(name.isascii() and name.isidentifier() for name in names):
+            names = _inert(pl.Series(names)).to_list()
     # The results are named first, so that an id column called "prediction" is the one to yield.
     named = [column.alias(name) for name, column in zip(told_apart(names), columns, strict=True)]
     frame = pl.DataFrame(named[len(results) :] + named[: len(results)])

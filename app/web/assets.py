@@ -13,5 +13,5 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 def chart_library(*, compressed: bool) -> bytes:
     """Plotly's script, from its Python package. The package itself is never imported."""
     path = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
-    script = path.read_bytes()
+    script = Path(str(path)).read_bytes()
     return gzip.compress(script, compresslevel=6, mtime=0) if compressed else script

@@ -62,15 +62,16 @@ class Contender:
     def measure(self, marks: list[int]) -> None:
         """Add a checkpoint for each of `marks` that every fold has reached."""
         rows = [fold.validation for fold in self._folds]
-        y = np.concatenate([data.y for data in rows])
+        y = np.concatenate([data.y for data in rows], dtype=np.float64)
         weight = np.concatenate([data.weight for data in rows if data.weight is not None])
         for mark in marks:
             if not all(mark in scores for scores in self._scores):
                 break
             scores, sharpness = np.vstack([scores.pop(mark) for scores in self._scores]), None
             if rows[0].n_classes:
-                sharpness, errors = calibrate(scores, y, weight)
-                errors[np.arange(len(y)), y] -= 1
+                codes = y.astype(np.int32)
+                sharpness, errors = calibrate(scores, codes, weight)
+                errors[np.arange(len(y)), codes] -= 1
             else:
                 errors = scores - y[:, None]
             loss = float(np.average((errors**2).sum(axis=1), weights=weight))

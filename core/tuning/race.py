@@ -1,7 +1,7 @@
 """Candidates run side by side, doubling their rounds, until each is beaten or stops improving."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import partial
 
@@ -71,7 +71,7 @@ def _laps(n_rounds: int) -> list[list[int]]:
 
 
 def _run(
-    jobs: list[Callable[[Callable[[], bool]], None]],
+    jobs: Sequence[Callable[[Callable[[], bool]], None]],
     n_workers: int,
     supervisor: Supervisor,
     report: Callable[[], None],

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from stumpwise.app.client.client import Client
     from stumpwise.app.client.errors import JobError, ResponseError, UnreachableError
     from stumpwise.app.errors import DamagedModelError
-    from stumpwise.app.exchange.local import LocalModel, load
+    from stumpwise.app.prediction.local import LocalModel, load
     from stumpwise.core.errors import DataError, OptionError, StumpwiseError
 
     __version__: str
@@ -33,7 +33,7 @@ _HOMES = {
     "app.client.client": ("Client",),
     "app.client.errors": ("JobError", "ResponseError", "UnreachableError"),
     "app.errors": ("DamagedModelError",),
-    "app.exchange.local": ("LocalModel", "load"),
+    "app.prediction.local": ("LocalModel", "load"),
     "core.errors": ("DataError", "OptionError", "StumpwiseError"),
 }
 

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 if find_spec("sklearn") is None:
     raise ModuleNotFoundError(
-        "stumpwise.sklearn needs scikit-learn: pip install 'stumpwise[sklearn]'.", name="sklearn"
+        "stumpwise.sklearn needs scikit-learn: pip install scikit-learn.", name="sklearn"
     )
 
 from stumpwise.app.estimators.classifier import AdaBoostClassifier

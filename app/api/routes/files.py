@@ -8,9 +8,9 @@ from stumpwise.app.api.problems import problems
 from stumpwise.app.api.services import Injected
 from stumpwise.app.api.submissions import Submission, submitted
 from stumpwise.app.exchange.export import export
-from stumpwise.app.exchange.importing import import_file
 from stumpwise.app.payloads.files import FileFormat, ImportOptions, file_name
 from stumpwise.app.payloads.models import ModelCard, Name
+from stumpwise.app.registry.importing import import_file
 from stumpwise.app.registry.models import read_bundle
 from stumpwise.core.errors import DataError
 

@@ -10,7 +10,6 @@ import polars as pl
 from stumpwise.app.rows import is_frame, plain_cell
 from stumpwise.app.tables.names import quoted
 from stumpwise.app.tables.options import ReadOptions
-from stumpwise.app.tables.reading.parquet import plain_column
 from stumpwise.app.tables.reading.rows import (
     check_unique,
     positional_names,
@@ -127,3 +126,23 @@ def _gathered(name: str, codes: Ints, distinct: Any) -> pl.Series:
 def _plain(cells: Sequence[Any]) -> Sequence[Any]:
     plain = set(map(type, cells)) <= {type(None), bool, int, float, str}
     return cells if plain else list(map(plain_cell, cells))
+
+
+def plain_column(column: pl.Series) -> pl.Series:
+    """The column in one of a table's four types."""
+    kind = column.dtype
+    if kind == pl.Boolean:
+        return column
+    if kind.is_integer():
+        whole = column.cast(pl.Int64, strict=False)
+        return whole if whole.count() == column.count() else column.cast(pl.String)
+    if kind.is_decimal():
+        return column.cast(pl.String).cast(pl.Float64)
+    if kind.is_float():
+        return column.cast(pl.Float64)
+    if isinstance(kind, pl.Duration):
+        return column.dt.total_microseconds() / 1e6
+    if isinstance(kind, pl.Datetime):
+        utc = column.dt.convert_time_zone("UTC") if kind.time_zone else column
+        return utc.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "Z" * bool(kind.time_zone))
+    return column.cast(pl.String)

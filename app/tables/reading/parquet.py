@@ -1,67 +1,101 @@
-"""Parquet files."""
+"""Parquet files. pyarrow reads them, because a damaged one can make polars abort the process."""
 
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from stumpwise.app.tables.names import quoted
 from stumpwise.app.tables.options import Limits
+from stumpwise.app.tables.reading.frames import plain_column
 from stumpwise.app.tables.reading.joining import join_pieces
 from stumpwise.app.tables.table import Notation, Table
 from stumpwise.core.errors import DataError
 
 _BATCH_CELLS = 4_000_000
+_LEAST_BATCH_ROWS = 100_000
+_FLAT_TYPES = (
+    pa.types.is_boolean,
+    pa.types.is_decimal,
+    pa.types.is_floating,
+    pa.types.is_integer,
+    pa.types.is_large_string,
+    pa.types.is_null,
+    pa.types.is_string,
+    pa.types.is_string_view,
+    pa.types.is_temporal,
+)
+_DAMAGE = (
+    pa.ArrowException,
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+    OSError,
+    UnicodeDecodeError,
+)
 
 
 def read_parquet(file: BinaryIO, limits: Limits) -> Table:
     try:
-        return _read(pl.scan_parquet(file.read()), limits)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        return _read(pa.BufferReader(file.read()), limits)
+    except _DAMAGE:
         raise DataError("The Parquet file is damaged or cut short. Send it again.") from None
 
 
-def _read(scan: pl.LazyFrame, limits: Limits) -> Table:
-    types = scan.collect_schema()
-    n_rows = scan.select(pl.len()).collect().item()
-    limits.check_shape(n_rows, len(types))
-    flat = [name for name, kind in types.items() if not kind.is_nested() and kind != pl.Binary]
-    if not n_rows or not flat:
-        raise DataError("The Parquet file has no rows, or no column of single values.")
-    scan = scan.select(pl.selectors.by_name(flat))
-    pieces: list[list[pl.Series]] = [[] for _ in flat]
-    text_bytes = start = 0
-    # A small first batch shows up text that unpacks to far more than the file's size.
-    step = 1_000
-    while start < n_rows:
-        for column, piece in zip(pieces, scan.slice(start, step).collect(), strict=True):
-            column.append(plain_column(piece))
-            if column[-1].dtype == pl.String:
-                text_bytes += int(column[-1].str.len_bytes().cast(pl.Int64).sum())
-                limits.check_bytes(text_bytes)
-        start, step = start + step, min(step * 16, max(_BATCH_CELLS // len(flat), 100_000))
-    warnings = tuple(
-        f"Skipped the column {quoted(name)}, whose cells are lists, structures or bytes."
-        for name in types.keys() - flat
+def _read(content: pa.BufferReader, limits: Limits) -> Table:
+    metadata = pq.read_metadata(content)
+    limits.check_shape(metadata.num_rows, metadata.num_columns)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    limits.check_bytes(sum(group.total_byte_size for group in groups))
+    # As dictionaries, so that repeated text is measured before it is spelt out.
+    parquet = pq.ParquetFile(
+        content,
+        metadata=metadata,
+        read_dictionary=range(metadata.num_columns),
+        page_checksum_verification=True,
+        arrow_extensions_enabled=False,
     )
-    columns = tuple(map(join_pieces, pieces))
-    return Table(tuple(flat), columns, Notation(typed=True), tuple(sorted(warnings)))
+    fields = parquet.schema_arrow
+    flat = [field.name for field in fields if _is_flat(field.type)]
+    if len(set(fields.names)) < len(fields):
+        raise DataError("Two columns of the Parquet file have the same name. Rename one.")
+    pieces = list(_batches(parquet, flat, limits)) if flat else []
+    if not pieces:
+        raise DataError("The Parquet file has no rows, or no column of single values.")
+    warnings = tuple(
+        f"Skipped the column {quoted(field.name)}, whose cells are lists, structures or bytes."
+        for field in fields
+        if not _is_flat(field.type)
+    )
+    columns = tuple(join_pieces(list(column)) for column in zip(*pieces, strict=True))
+    return Table(tuple(flat), columns, Notation(typed=True), warnings)
 
 
-def plain_column(column: pl.Series) -> pl.Series:
-    """The column in one of a table's four types."""
-    kind = column.dtype
-    if kind == pl.Boolean:
-        return column
-    if kind.is_integer():
-        whole = column.cast(pl.Int64, strict=False)
-        return whole if whole.count() == column.count() else column.cast(pl.String)
-    if kind.is_decimal():
-        return column.cast(pl.String).cast(pl.Float64)
-    if kind.is_float():
-        return column.cast(pl.Float64)
-    if isinstance(kind, pl.Duration):
-        return column.dt.total_microseconds() / 1e6
-    if isinstance(kind, pl.Datetime):
-        utc = column.dt.convert_time_zone("UTC") if kind.time_zone else column
-        return utc.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "Z" * bool(kind.time_zone))
-    return column.cast(pl.String)
+def _is_flat(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return _is_flat(kind.value_type)
+    return any(test(kind) for test in _FLAT_TYPES)
+
+
+def _batches(parquet: pq.ParquetFile, flat: list[str], limits: Limits) -> Iterator[list[pl.Series]]:
+    n_rows = text_bytes = 0
+    size = max(_BATCH_CELLS // len(flat), _LEAST_BATCH_ROWS)
+    for batch in parquet.iter_batches(size, columns=flat):
+        n_rows += len(batch)
+        limits.check_shape(n_rows, len(flat))
+        pieces = [_series(cells) for cells in batch.select(flat).columns]
+        for piece in pieces:
+            if piece.dtype == pl.String:
+                text_bytes += int(piece.str.len_bytes().cast(pl.Int64).sum())
+        limits.check_bytes(text_bytes)
+        yield pieces
+
+
+def _series(cells: pa.Array) -> pl.Series:
+    cells.validate(full=True)
+    if pa.types.is_dictionary(cells.type):
+        return _series(cells.dictionary).gather(pl.Series(cells.indices))
+    if pa.types.is_decimal256(cells.type):
+        cells = cells.cast(pa.float64())
+    return plain_column(pl.Series(cells))

@@ -2,9 +2,12 @@ import datetime
 import gzip
 import io
 import json
+import re
 import tracemalloc
 from decimal import Decimal
 
+import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -159,6 +162,32 @@ def test_a_sheet_is_chosen_by_name_or_position():
     assert read(book, sheet="new").names == read(book, sheet="3").names == ("c",)
     with pytest.raises(DataError, match=r'no sheet "Nwe". The sheets are "Notes", "Old", "New"'):
         read(book, sheet="Nwe")
+
+
+def test_a_parquet_page_of_a_negative_size_is_refused():
+    content = saved("parquet", sales(8))
+    eight_values, minus_47 = b",\x15\x10", b",\x15\x5d"  # in a page header's Thrift
+    places = [match.start() for match in re.finditer(re.escape(eight_values), content)]
+    assert len(places) >= 8
+    for at in places:
+        with pytest.raises(DataError, match="damaged"):
+            read(content[:at] + minus_47 + content[at + 3 :])
+
+
+def test_parquet_as_pandas_saves_it():
+    frame = pd.DataFrame(
+        {
+            "a.b": pd.array([1, None], dtype="Int64"),
+            "kind": pd.Categorical(["x", None]),
+            "day": [datetime.date(2024, 5, 1), None],
+            "nothing": [None, None],
+            "half": np.array([0.5, 2], dtype=np.float16),
+            "point": [{"x": 1}, {"x": 2}],
+        }
+    )
+    table = read(frame.to_parquet(row_group_size=1))
+    assert table.names == ("a.b", "kind", "day", "nothing", "half")
+    assert table.head(2) == [[1, "x", "2024-05-01", None, 0.5], [None, None, None, None, 2.0]]
 
 
 def test_parquet_types():
