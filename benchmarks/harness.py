@@ -91,4 +91,5 @@ def report(results: Iterable[Result]) -> None:
 
 def _duration(seconds: float) -> str:
     unit, size = next((u for u in (("s", 1.0), ("ms", 1e-3)) if seconds >= u[1]), ("µs", 1e-6))
-    return f"{seconds / size:.3g} {unit}"
+    value = seconds / size
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"

@@ -16,6 +16,7 @@ CASES = [
     (Shape(depth=3), 10),
     (Shape(depth=3, messy=True), 10),
     (Shape(depth=3, n_classes=5), 10),
+    (Shape("logit", depth=6), 2),
     (Shape(depth=8), 2),
     (Shape(depth=14, n_rounds=50), 2),
     (Shape("r2", depth=3, n_classes=0), 2),

@@ -10,8 +10,8 @@ import numpy as np
 
 from stumpwise.core.arrays import MAX_BINS, Bins, Bytes, Flags, Floats, Ints, Matrix, as_bytes
 from stumpwise.core.data import sample_rows
-from stumpwise.core.intrinsics import choose, pointer
-from stumpwise.core.jit import inlined, kernel
+from stumpwise.core.intrinsics import Pointer, advance, choose, count_of_16_below, local, pointer
+from stumpwise.core.jit import inlined, kernel, routine
 from stumpwise.core.matrix import read_column
 from stumpwise.core.threads import run_in_slices
 
@@ -144,11 +144,19 @@ def _assign_bins(
                     code = int(choose((values[r] >= 0) & (values[r] < missing), values[r], 0.0))
                     out[r] = choose(upper[code] == values[r], code, missing)
                 continue
-            for r in range(n_rows):
-                value, below = values[r], 0
-                for step in range(7, -1, -1):
-                    below += (upper[below + (1 << step) - 1] < value) << step
-                out[r] = choose(np.isnan(value), missing, below)
+            rank_values(upper, values, n_rows, missing, out)
+
+
+@routine
+def rank_values(cuts: Pointer, values: Pointer, n: int, if_missing: int, out: Pointer) -> None:
+    """How many of 256 sorted `cuts`, the last infinite, are below each value: by 16s, then 1s."""
+    coarse = local(np.float64, 16)
+    for j in range(16):
+        coarse[j] = cuts[16 * j + 15]
+    for r in range(n):
+        below = 16 * count_of_16_below(coarse, values[r])
+        below += count_of_16_below(advance(cuts, below), values[r])
+        out[r] = choose(np.isnan(values[r]), if_missing, below)
 
 
 @inlined

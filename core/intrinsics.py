@@ -42,11 +42,39 @@ def pointer_as(_: Any, array: Any, dtype: Any) -> Any:
 
 
 @_operation
+def local(_: Any, dtype: Any, size: Any) -> Any:
+    """A pointer to a constant number of elements on the stack, which nothing else can overlap."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = context.get_data_type(dtype.instance_type)
+        with builder.goto_entry_block():
+            memory = builder.alloca(element, size.literal_value)
+        memory.align = 64
+        return memory
+
+    return types.CPointer(dtype.instance_type)(dtype, size), generate
+
+
+@_operation
 def advance(_: Any, address: Any, offset: Any) -> Any:
     """The pointer `offset` elements further on."""
     return address(address, types.int64), lambda _c, builder, _s, args: builder.gep(
         args[0], [args[1]]
     )
+
+
+@_operation
+def to_cache_line(_: Any, array: Any) -> Any:
+    """How many of an array's elements come before the first that starts a cache line."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        memory = context.make_array(signature.args[0])(context, builder, args[0])
+        n_bytes = builder.and_(builder.neg(builder.ptrtoint(memory.data, _INT64)), _INT64(63))
+        return builder.udiv(n_bytes, _INT64(array.dtype.bitwidth // 8))
+
+    return types.int64(array), generate
 
 
 @_operation
@@ -87,6 +115,21 @@ def nonzero_bytes(_: Any, address: Any) -> Any:
         return builder.bitcast(builder.icmp_unsigned("!=", values, vector(None)), _INT64)
 
     return types.int64(address), generate
+
+
+@_operation
+def count_of_16_below(_: Any, address: Any, value: Any) -> Any:
+    """How many of the 16 floats at an address are below `value`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector, lane = ir.VectorType(ir.DoubleType(), 16), ir.IntType(32)
+        floats = builder.load(builder.bitcast(args[0], vector.as_pointer()), align=8)
+        first = builder.insert_element(vector(ir.Undefined), args[1], lane(0))
+        repeated = builder.shuffle_vector(first, first, ir.VectorType(lane, 16)(None))
+        below = builder.bitcast(builder.fcmp_ordered("<", floats, repeated), ir.IntType(16))
+        return builder.zext(builder.ctpop(below), _INT64)
+
+    return types.int64(address, types.float64), generate
 
 
 @_operation

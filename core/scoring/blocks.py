@@ -15,8 +15,9 @@ from stumpwise.core.matrix import read_column
 from stumpwise.core.model import LEAF, NUMERIC, Model
 
 BLOCK = 256
+CACHE_LINE = 8  # in floats
 # A little over a power of two, so that a block's columns fall in different cache sets.
-STRIDE = BLOCK + 8
+STRIDE = BLOCK + CACHE_LINE
 _MISSING_CODE = MAX_CATEGORIES
 # Adding this to a category code puts the code in the lowest bits of the float.
 _CODE_BIAS = 2.0**52
@@ -69,7 +70,7 @@ def lay_out(model: Model) -> tuple[Layout, Splits]:
 
 
 def empty_block(layout: Layout, spare_columns: int = 0) -> Floats:
-    return np.empty((2 * max(1, len(layout.features)) + spare_columns) * STRIDE)
+    return np.empty((2 * max(1, len(layout.features)) + spare_columns) * STRIDE + CACHE_LINE)
 
 
 @routine

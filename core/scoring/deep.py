@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stumpwise.core.arrays import BitSets, Bytes, Floats, Indices, Ints
-from stumpwise.core.intrinsics import Pointer, pointer, pointer_as
+from stumpwise.core.intrinsics import Pointer, local, pointer, pointer_as
 from stumpwise.core.jit import inlined, kernel
 from stumpwise.core.scoring.blocks import BLOCK, Layout, Splits, load_block
 
@@ -36,11 +36,9 @@ def plan_walks(splits: Splits, tree_start: Ints) -> Walks:
 
 
 @kernel
-def find_leaves(
-    layout: Layout, walks: Walks, X: Bytes, block: Floats, lane_rows: Indices, leaves: Indices
-) -> None:
+def find_leaves(layout: Layout, walks: Walks, X: Bytes, block: Floats, leaves: Indices) -> None:
     """Fill `leaves`, trees × rows, with the node at which each row leaves each tree."""
-    n_trees = len(leaves)
+    n_trees, lane_rows = len(leaves), local(np.int32, BLOCK)
     for start in range(0, len(X), BLOCK):
         n_rows = min(BLOCK, len(X) - start)
         load_block(layout, X, start, n_rows, block)
@@ -58,9 +56,9 @@ def find_leaves(
                 n_lanes += n_rows
             for _ in range(depth):
                 if len(walks.right_sets) > 1:
-                    _step(walks, block, pointer(lane_rows, 0), at, n_lanes, True)
+                    _step(walks, block, lane_rows, at, n_lanes, True)
                 else:
-                    _step(walks, block, pointer(lane_rows, 0), at, n_lanes, False)
+                    _step(walks, block, lane_rows, at, n_lanes, False)
 
 
 @inlined

@@ -3,50 +3,72 @@
 import numpy as np
 
 from stumpwise.core.arrays import Floats, Ints
-from stumpwise.core.intrinsics import choose, pointer
-from stumpwise.core.jit import kernel
+from stumpwise.core.intrinsics import choose, local, pointer, to_cache_line
+from stumpwise.core.jit import inlined, kernel
 
 # A little under half, so that rounding in the sums cannot decide an exact tie.
 HALF = 0.5 - 1e-12
+_TOGETHER = 32
+
+
+def empty_work(n_trees: int) -> Floats:
+    return np.empty((n_trees + 1) * _TOGETHER)
 
 
 @kernel
 def weighted_medians(outputs: Floats, weight: Floats, work: Floats, out: Floats) -> None:
-    """Bisect between each row's outputs (trees × rows), all rows at once. `work` is 5 × rows."""
-    n_rows = outputs.shape[1]
-    low, high, pivot = pointer(out, 0), pointer(work, 0), pointer(work, n_rows)
-    below, last_below = pointer(work, 2 * n_rows), pointer(work, 3 * n_rows)
-    first_above = pointer(work, 4 * n_rows)
-    half = 0.0
-    for r in range(n_rows):
-        low[r], high[r] = np.inf, -np.inf
+    """The median of each row's outputs, which are trees × rows."""
+    work = work[to_cache_line(work) :]
+    n_rows, half = outputs.shape[1], 0.0
     for tree in range(len(outputs)):
         half += HALF * weight[tree]
-        values = pointer(outputs, tree * n_rows)
-        for r in range(n_rows):
+    # Given a constant, the compiler keeps the rows' state in registers.
+    for start in range(0, n_rows - n_rows % _TOGETHER, _TOGETHER):
+        _bisect(outputs, weight, half, start, _TOGETHER, work, out)
+    _bisect(outputs, weight, half, n_rows - n_rows % _TOGETHER, n_rows % _TOGETHER, work, out)
+
+
+@inlined
+def _bisect(
+    outputs: Floats, weight: Floats, half: float, start: int, n: int, work: Floats, out: Floats
+) -> None:
+    """Close in on the medians of `n` rows at once, from their lowest and highest outputs."""
+    low, high = local(np.float64, _TOGETHER), local(np.float64, _TOGETHER)
+    pivot, below = local(np.float64, _TOGETHER), local(np.float64, _TOGETHER)
+    last_below, first_above = local(np.float64, _TOGETHER), local(np.float64, _TOGETHER)
+    for r in range(n):
+        low[r], high[r] = np.inf, -np.inf
+    for tree in range(len(outputs)):
+        # Side by side, so that the passes below stay in the first-level cache.
+        source, values = pointer(outputs, tree * len(out) + start), pointer(work, tree * n)
+        for r in range(n):
+            values[r] = source[r]
+        for r in range(n):
             low[r] = choose(values[r] < low[r], values[r], low[r])
             high[r] = choose(values[r] > high[r], values[r], high[r])
     while True:
         n_open = 0
-        for r in range(n_rows):
+        for r in range(n):
             n_open += low[r] < high[r]
             middle = low[r] / 2 + high[r] / 2
             pivot[r] = choose((low[r] < middle) & (middle < high[r]), middle, low[r])
             below[r], last_below[r], first_above[r] = 0.0, low[r], high[r]
         if n_open == 0:
-            return
+            break
         for tree in range(len(outputs)):
-            values, vote = pointer(outputs, tree * n_rows), weight[tree]
-            for r in range(n_rows):
+            values, vote = pointer(work, tree * n), weight[tree]
+            for r in range(n):
                 value, last, first = values[r], last_below[r], first_above[r]
                 under = value <= pivot[r]
-                below[r] += choose(under, vote, 0.0)
-                last_below[r] = choose(under & (value > last), value, last)
-                first_above[r] = choose((not under) & (value < first), value, first)
-        for r in range(n_rows):
+                below[r] = choose(under, below[r] + vote, below[r])
+                last_below[r] = choose(under, choose(value > last, value, last), last)
+                first_above[r] = choose(under, first, choose(value < first, value, first))
+        for r in range(n):
             reached = below[r] >= half
             low[r] = choose(reached, low[r], first_above[r])
             high[r] = choose(reached, last_below[r], high[r])
+    for r in range(n):
+        out[start + r] = low[r]
 
 
 @kernel

@@ -11,17 +11,19 @@ from stumpwise.core.data import Data
 from stumpwise.core.errors import DataError
 from stumpwise.core.metrics import Metrics, class_metrics, quantity_metrics
 from stumpwise.core.model import Model
-from stumpwise.core.scoring import deep, median, shallow, stages
+from stumpwise.core.scoring import deep, median, shallow, stages, sweeps
 from stumpwise.core.scoring.blocks import BLOCK, empty_block, lay_out
+from stumpwise.core.scoring.routing import Router
 from stumpwise.core.scoring.samples import chain_model
+from stumpwise.core.scoring.softmax import softmax
 from stumpwise.core.threads import run_in_slices
 
 # Rows are taken in chunks whose trees × rows fit the processor's second-level cache.
 _CHUNK_CELLS = 1 << 16
 # Waking a thread takes about as long as this many splits on one row.
-_STEPS_PER_THREAD = 400_000
-# A lone score, as the logit against each of two classes.
-_AGAINST = np.array([1.0, -1.0])
+_STEPS_PER_THREAD = 1_000_000
+# A tree's part in finding a median takes about as long as this many.
+_MEDIAN_STEPS = 10
 
 
 class Predictor:
@@ -31,17 +33,19 @@ class Predictor:
         self.model = model
         forest = model.forest
         self._layout, splits = lay_out(model)
-        self._walks = deep.plan_walks(splits, forest.tree_start)
+        walks = deep.plan_walks(splits, forest.tree_start)
+        self._router = Router(model, self._layout, walks)
         self._column = forest.column.astype(np.int32)
         weight = np.ones(len(forest)) if model.combine == "median" else model.tree_weight
         self._value = forest.value * np.repeat(weight, np.diff(forest.tree_start))[:, None]
         self._round_weight = model.round_weight.astype(np.float64)
         self._passes = None
-        if self._walks.depths.max() <= shallow.DEPTH:
+        if walks.depths.max() <= shallow.DEPTH:
             self._passes = shallow.plan_passes(
-                splits, self._walks.roots, self._walks.depths, self._column, self._value
+                splits, walks.roots, walks.depths, self._column, self._value
             )
-        self._steps_per_tree = int(self._walks.depths.max()) * (1 if self._passes else 8)
+        self._steps_per_tree = int(walks.depths.max()) * (1 if self._passes else 8)
+        self._steps_per_tree += _MEDIAN_STEPS * (model.combine == "median")
 
     def first(self, n_rounds: int) -> Self:
         """The predictor of the first `n_rounds` rounds, without preparing again."""
@@ -58,8 +62,8 @@ class Predictor:
     @property
     def nbytes(self) -> int:
         """The memory that this holds besides its model."""
-        arrays = (*self._walks, *(self._passes or ()), self._column, self._value)
-        return sum(np.asarray(array).nbytes for array in arrays)
+        arrays = (*(self._passes or ()), self._column, self._value)
+        return self._router.nbytes + sum(array.nbytes for array in arrays)
 
     def scores(self, X: Matrix, n_threads: int = 1) -> Floats:
         """Rows × scores; `Model` says what they mean."""
@@ -72,7 +76,13 @@ class Predictor:
         return scores / self._round_weight.cumsum()[-1] if model.combine == "mean" else scores
 
     def probabilities(self, X: Matrix, n_threads: int = 1) -> Floats:
-        return probabilities(self.model, self.scores(X, n_threads))
+        X, unchunked = self._checked(X), self._passes is not None
+
+        def shares(rows: slice) -> Floats:
+            return _shares(self.model, self._sums(X[rows]))
+
+        parts = self._in_chunks(shares, len(X), n_threads, unchunked)
+        return parts[0] if len(parts) == 1 else np.vstack(parts)
 
     def predict(self, X: Matrix, n_threads: int = 1) -> Ints | Floats:
         """The most probable class's code, or the quantity."""
@@ -86,8 +96,9 @@ class Predictor:
 
     def outputs(self, X: Matrix, n_threads: int = 1) -> Floats:
         """Probabilities, rows × classes, or one quantity a row."""
-        scores = self.scores(X, n_threads)
-        return probabilities(self.model, scores) if self.model.n_classes else scores[:, 0]
+        if self.model.n_classes:
+            return self.probabilities(X, n_threads)
+        return self.scores(X, n_threads)[:, 0]
 
     def leaves(self, X: Matrix) -> Indices:
         """Rows × trees: the leaf that each row reaches, as a position in the forest's arrays."""
@@ -152,10 +163,7 @@ class Predictor:
         return [result for start in sorted(results) for result in results[start]]
 
     def _leaves(self, X: Matrix) -> Indices:
-        leaves = np.empty((len(self.model.forest), len(X)), dtype=np.int32)
-        block, lane_rows = empty_block(self._layout), np.empty(BLOCK, dtype=np.int32)
-        deep.find_leaves(self._layout, self._walks, as_bytes(X), block, lane_rows, leaves)
-        return leaves
+        return self._router.leaves(X, len(self.model.forest))
 
     def _sums(self, X: Matrix, apart: bool = False) -> Floats:
         """Scores × rows or, kept `apart`, each tree's lone output × rows."""
@@ -171,9 +179,9 @@ class Predictor:
         return out
 
     def _medians(self, X: Matrix) -> Floats:
-        out, work = np.empty((1, len(X))), np.empty((5, len(X)))
+        out, work = np.empty(len(X)), median.empty_work(len(self._round_weight))
         median.weighted_medians(self._sums(X, apart=True), self._round_weight, work, out)
-        return out
+        return out[None]
 
     def _staged_single_score(self, X: Matrix) -> Floats:
         outputs, weight = np.ascontiguousarray(self._sums(X, apart=True).T), self._round_weight
@@ -187,13 +195,13 @@ class Predictor:
 
 def probabilities(model: Model, scores: Floats) -> Floats:
     """The probabilities, in the last axis, of scores in the last axis."""
-    logits = model.score_scale * scores
-    if model.n_classes == 2:
-        # exp overflows beyond 709, long after a probability has rounded to 1.
-        pairs: Floats = 1 / (1 + np.exp(np.minimum(logits * _AGAINST, 700.0)))
-        return pairs
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    shares: Floats = np.divide(odds, odds.sum(axis=-1, keepdims=True), order="C")
+    by_score = np.ascontiguousarray(scores.reshape(-1, model.n_scores).T)
+    return _shares(model, by_score).reshape(*scores.shape[:-1], model.n_classes)
+
+
+def _shares(model: Model, by_score: Floats) -> Floats:
+    shares = np.empty((by_score.shape[1], model.n_classes))
+    softmax(by_score, float(model.score_scale), shares)
     return shares
 
 
@@ -209,8 +217,10 @@ def warm_up() -> None:
     X = np.zeros((1, 1))
     for depth in (1, shallow.DEPTH + 1):
         voter = Predictor(chain_model(depth, n_classes=2, combine="sum"))
-        voter.scores(X)
+        voter.probabilities(X)
         voter.staged_losses(Data(X, np.zeros(1, dtype=np.int32), 2, voter.model.categorical))
+    plan = sweeps.plan_sweeps(voter.model)
+    sweeps.find_leaves(plan, as_bytes(X), sweeps.empty_block(plan), np.empty((1, 1), np.int32))
     middle = Predictor(chain_model(1, n_classes=0, combine="median"))
     middle.scores(X)
     middle.staged_scores(X)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stumpwise.core.arrays import BitSets, Bytes, Floats, Indices, Ints
-from stumpwise.core.intrinsics import Pointer, choose, pointer, pointer_as
+from stumpwise.core.intrinsics import Pointer, choose, pointer, pointer_as, to_cache_line
 from stumpwise.core.jit import inlined, kernel, routine
-from stumpwise.core.scoring.blocks import BLOCK, STRIDE, Layout, Splits, load_block
+from stumpwise.core.scoring.blocks import BLOCK, CACHE_LINE, STRIDE, Layout, Splits, load_block
 
 DEPTH = 3
 N_SPLITS = 2**DEPTH - 1
@@ -62,6 +62,8 @@ def add_passes(
     layout: Layout, passes: Passes, n_trees: int, X: Bytes, block: Floats, apart: bool, out: Floats
 ) -> None:
     """Add the trees' outputs to `out`: scores × rows or, kept `apart`, trees × rows."""
+    skipped = to_cache_line(block)
+    block = block[skipped : len(block) - CACHE_LINE + skipped]
     for start in range(0, len(X), BLOCK):
         n_rows = min(BLOCK, len(X) - start)
         load_block(layout, X, start, n_rows, block)

@@ -14,12 +14,14 @@ def random_rows(random, n_rows):
     return X
 
 
-def random_model(random, *, depth, n_classes, combine="sum", width=1, per_round=1, n_rounds=9):
+def random_model(
+    random, *, depth, n_classes, combine="sum", width=1, per_round=1, n_rounds=9, share_split=0.85
+):
     starts, nodes = [0], []
     for _ in range(n_rounds * per_round):
         levels = [0]
         for level in levels:
-            splits = level < depth and random.random() < 0.85
+            splits = level < depth and random.random() < share_split
             nodes.append((random.integers(len(CATEGORICAL)) if splits else LEAF, len(levels)))
             levels += [level + 1] * 2 * splits
         starts.append(len(nodes))

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from stumpwise.core.arrays import as_bytes
 from stumpwise.core.data import Data
 from stumpwise.core.errors import DataError
+from stumpwise.core.scoring import sweeps
 from stumpwise.core.scoring.predictor import Predictor, probabilities
 from tests.core.forests import CATEGORICAL, naive_leaf, naive_scores, random_model, random_rows
 
@@ -38,6 +42,27 @@ def test_scores_are_those_of_walking_each_tree(model, X):
     assert predictor.leaves(X[:9]).tolist() == [
         [naive_leaf(model.forest, tree, row) for tree in trees] for row in X[:9]
     ]
+
+
+def swept_leaves(model, X):
+    plan, leaves = sweeps.plan_sweeps(model), np.empty((len(model.forest), len(X)), np.int32)
+    sweeps.find_leaves(plan, as_bytes(X), sweeps.empty_block(plan), leaves)
+    return leaves.T
+
+
+def test_sweeping_reaches_the_leaves_that_walking_does(model, X):
+    assert np.array_equal(swept_leaves(model, X), Predictor(model).leaves(X))
+
+
+def test_sweeps_take_full_trees_and_more_thresholds_than_a_byte_can_rank():
+    random = np.random.default_rng(0)
+    model = random_model(random, depth=8, n_classes=2, n_rounds=12, share_split=1)
+    thresholds = random.normal(size=len(model.forest.feature))
+    model = replace(model, forest=replace(model.forest, threshold=thresholds))
+    X = random_rows(random, 900)
+    X[:, ~CATEGORICAL] = random.choice([*thresholds, *[np.nan, np.inf, -np.inf] * 99], (900, 3))
+    assert len(sweeps.plan_sweeps(model).leaf) == 12 * sweeps.MOST_LEAVES
+    assert np.array_equal(swept_leaves(model, X), Predictor(model).leaves(X))
 
 
 def test_a_row_scores_the_same_in_any_company(model, X):
