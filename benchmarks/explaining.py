@@ -17,7 +17,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from benchmarks.harness import Result, best_time, report, synthetic
+from benchmarks.harness import OURS, Result, against_fastest, in_turns, report, synthetic
 from stumpwise.app.tables.options import ColumnChoices
 from stumpwise.app.tables.preparing import prepare
 from stumpwise.app.tables.reading.files import read_table
@@ -54,11 +54,9 @@ def _compare(depth: int, n_rounds: int, n_rows: int) -> Iterator[Result]:
         # LightGBM explains class 1, and Stumpwise the predicted class.
         sign = np.where(predictor.predict(rows) == 1, 1.0, -1.0)[:, None]
         difference = np.abs(sign * ours().contributions - np.asarray(theirs())[:, :-1]).max()
-        yield Result(
+        yield against_fastest(
             f"Explain {len(rows):,} × {X.shape[1]}, {n_rounds} trees of depth {depth}, one thread",
-            best_time(ours, budget=0.3),
-            "LightGBM",
-            best_time(theirs, budget=0.3),
+            in_turns({OURS: ours, "LightGBM": theirs}, budget=0.3),
             target=2,
             note=f"largest difference {difference:.0e}",
         )

@@ -1,9 +1,10 @@
 """Fitting in process, binning included, against LightGBM, XGBoost and scikit-learn."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from benchmarks import peers
-from benchmarks.harness import Result, against_fastest, peak_bytes, report, timed
+from benchmarks.harness import OURS, Result, against_fastest, in_turns, peak_bytes, report, timed
 from benchmarks.shapes import Shape
 from stumpwise.core.fitting import fit
 from stumpwise.core.scoring.predictor import Predictor
@@ -33,7 +34,7 @@ CASES: list[tuple[Shape, float, float | None]] = [
     (Shape(n_rows=200, n_features=8), 2, None),
     (Shape("gentle", depth=5, n_rows=500_000, n_features=5, n_rounds=100), 2, None),
 ]
-_SKLEARN_ROUNDS = 3
+_SKLEARN_ROUNDS = 2
 
 
 def run() -> Iterator[Result]:
@@ -44,12 +45,23 @@ def run() -> Iterator[Result]:
 
 def _compare(shape: Shape, target: float, sklearn_target: float | None) -> Iterator[Result]:
     train, test = shape.tables()
-    seconds, fitted = timed(lambda: fit(train, shape.options))
+    fitted = fit(train, shape.options)
     # A variant that stops by itself is held against as many rounds as it ran.
     n_rounds = fitted.model.n_rounds
-    light_seconds, light = timed(lambda: peers.lightgbm_model(train, shape.depth, n_rounds))
-    xgb_seconds, xgb = timed(lambda: peers.xgboost_model(train, shape.depth, n_rounds))
-    theirs = light.predict(test.X) if light_seconds < xgb_seconds else xgb.inplace_predict(test.X)
+    models: dict[str, Any] = {}
+    times = in_turns(
+        {
+            OURS: lambda: fit(train, shape.options),
+            "LightGBM": lambda: models.update(
+                light=peers.lightgbm_model(train, shape.depth, n_rounds).predict
+            ),
+            "XGBoost": lambda: models.update(
+                extreme=peers.xgboost_model(train, shape.depth, n_rounds).inplace_predict
+            ),
+        },
+        budget=1.5,
+    )
+    theirs = models["light" if times["LightGBM"] < times["XGBoost"] else "extreme"](test.X)
     ours = peers.error_of(Predictor(fitted.model).outputs(test.X), test)
     note = (
         f"{'error' if shape.n_classes else 'RMSE'} {ours:.3f} against "
@@ -58,13 +70,12 @@ def _compare(shape: Shape, target: float, sklearn_target: float | None) -> Itera
     )
     if n_rounds < shape.n_rounds:
         note += f"; stopped after {n_rounds} rounds"
-    times = {"LightGBM": light_seconds, "XGBoost": xgb_seconds}
-    yield against_fastest(f"Fit {shape}", seconds, times, target, note)
+    yield against_fastest(f"Fit {shape}", times, target, note)
     if sklearn_target:
         few = timed(lambda: peers.sklearn_adaboost(train, shape.depth, _SKLEARN_ROUNDS))[0]
         note = f"scaled from {_SKLEARN_ROUNDS} rounds"
         scaled = few * n_rounds / _SKLEARN_ROUNDS
-        yield Result("The same", seconds, "scikit-learn", scaled, sklearn_target, note)
+        yield Result("The same", times[OURS], "scikit-learn", scaled, sklearn_target, note)
 
 
 if __name__ == "__main__":

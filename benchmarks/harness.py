@@ -1,5 +1,6 @@
 """What every benchmark shares: timing, made-up tables and the table of results."""
 
+import math
 import time
 import tracemalloc
 from collections.abc import Callable, Iterable, Mapping
@@ -10,6 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
+
+OURS = "Stumpwise"
+_TURNS = 3
+# The peers' threads spin for a while after their work.
+_SETTLING_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,16 @@ def best_time(work: Callable[[], object], *, budget: float = 1.0, at_most: int =
     return timed(work, budget=budget, at_most=at_most)[0]
 
 
+def in_turns(works: Mapping[str, Callable[[], object]], *, budget: float) -> dict[str, float]:
+    """Each one's shortest run in three turns, so that a slow spell of the machine falls on all."""
+    seconds = dict.fromkeys(works, math.inf)
+    for _ in range(_TURNS):
+        for name, work in works.items():
+            time.sleep(_SETTLING_SECONDS)
+            seconds[name] = min(seconds[name], best_time(work, budget=budget / _TURNS))
+    return seconds
+
+
 def peak_bytes(work: Callable[[], object]) -> int:
     """The most memory that Python and numpy had reserved at once. Kernels reserve none."""
     tracemalloc.start()
@@ -53,10 +69,10 @@ def peak_bytes(work: Callable[[], object]) -> int:
 
 
 def against_fastest(
-    work: str, seconds: float, peers: Mapping[str, float], target: float | None, note: str = ""
+    work: str, seconds: Mapping[str, float], target: float | None, note: str = ""
 ) -> Result:
-    peer = min(peers, key=peers.__getitem__)
-    return Result(work, seconds, peer, peers[peer], target, note)
+    peer = min(seconds.keys() - {OURS}, key=seconds.__getitem__)
+    return Result(work, seconds[OURS], peer, seconds[peer], target, note)
 
 
 def synthetic(

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +15,7 @@ import pandas as pd
 import xgboost
 
 import stumpwise
-from benchmarks.harness import Result, against_fastest, best_time, report, synthetic
+from benchmarks.harness import OURS, Result, against_fastest, best_time, in_turns, report, synthetic
 from benchmarks.servers import Server, stumpwise_server
 from benchmarks.serving import (
     DEPTH,
@@ -57,11 +57,11 @@ def estimators() -> Iterator[Result]:
         numbers, y = synthetic(n_rows + 10_000, N_FEATURES)
         X, X_test = shape(numbers)[:n_rows], shape(numbers)[n_rows:]
         models = _classifiers(depth, ROUNDS)
-        times = {name: _warm_time(partial(m.fit, X, y[:n_rows])) for name, m in models.items()}
+        times = _times({name: partial(m.fit, X, y[:n_rows]) for name, m in models.items()})
         scores = (f"{name} {m.score(X_test, y[n_rows:]):.3f}" for name, m in models.items())
         yield _compared(f"Estimator `fit`, {work}", times, f"accuracy: {', '.join(scores)}")
         for count, rows in (("one row", X_test[:1]), ("10,000 rows", X_test)):
-            times = {name: _warm_time(partial(m.predict_proba, rows)) for name, m in models.items()}
+            times = _times({name: partial(m.predict_proba, rows) for name, m in models.items()})
             yield _compared(f"Its `predict_proba`, {count}", times)
 
 
@@ -79,9 +79,9 @@ def model_files() -> Iterator[Result]:
             ours.model_.save(paths[0])
             light.booster_.save_model(paths[1])
             extreme.save_model(paths[2])
-            times = {name: _warm_time(load) for name, load in _loaders(paths, X[:1]).items()}
+            times = _times(_loaders(paths, X[:1]))
         n_nodes = {
-            "Stumpwise": len(ours.model_.bundle.model.forest.feature),
+            OURS: len(ours.model_.bundle.model.forest.feature),
             "LightGBM": len(light.booster_.trees_to_dataframe()),
             "XGBoost": sum(tree.count("\n") for tree in extreme.get_booster().get_dump()),
         }
@@ -96,6 +96,7 @@ def over_http() -> Iterator[Result]:
         train_model(server)
         with stumpwise.Client(url, key) as client, peer_server() as peer:
             yield from _client(client, peer)
+        yield from _history(server)
         yield from _commands({"STUMPWISE_URL": url, "STUMPWISE_API_KEY": key})
 
 
@@ -110,12 +111,22 @@ def _client(client: stumpwise.Client, peer: Server) -> Iterator[Result]:
         ("a matrix of 20,000 rows", X, 2.0),
         ("a frame of 20,000 rows", pd.DataFrame(X, columns=NAMES), 2.0),
     ):
-        ours, theirs = (
-            _warm_time(partial(f, rows)) for f in (partial(client.predict, "m"), ask_peer)
-        )
-        yield Result(
-            f"`Client.predict`, {work}", ours, "httpx + FastAPI + LightGBM", theirs, target
-        )
+        ours, theirs = partial(client.predict, "m", rows), partial(ask_peer, rows)
+        times = _times({OURS: ours, "httpx + FastAPI + LightGBM": theirs})
+        yield against_fastest(f"`Client.predict`, {work}", times, target)
+
+
+def _history(server: Server) -> Iterator[Result]:
+    """No peer has these pages, so they stand beside the lightest request that there is."""
+
+    def get(path: str) -> Callable[[], object]:
+        return lambda: server.client.get(path).raise_for_status()
+
+    for work, path in (
+        (f"A page of {ROUNDS} rounds", f"/models/m/rounds?limit={ROUNDS}"),
+        ("One round in full", f"/models/m/rounds/{ROUNDS}"),
+    ):
+        yield against_fastest(work, _times({OURS: get(path), "`/health`": get("/health")}), None)
 
 
 def _commands(variables: dict[str, str]) -> Iterator[Result]:
@@ -152,7 +163,7 @@ def _classifiers(depth: int, rounds: int) -> dict[str, Any]:
         "n_jobs": available_threads(),
     }
     return {
-        "Stumpwise": AdaBoostClassifier(algorithm="samme", **shared),
+        OURS: AdaBoostClassifier(algorithm="samme", **shared),
         "LightGBM": lightgbm.LGBMClassifier(num_leaves=2**depth, verbose=-1, **shared),
         "XGBoost": xgboost.XGBClassifier(tree_method="hist", enable_categorical=True, **shared),
     }
@@ -160,7 +171,7 @@ def _classifiers(depth: int, rounds: int) -> dict[str, Any]:
 
 def _loaders(paths: list[str], row: Any) -> dict[str, Callable[[], object]]:
     return {
-        "Stumpwise": lambda: stumpwise.load(paths[0]).predict(row),
+        OURS: lambda: stumpwise.load(paths[0]).predict(row),
         "LightGBM": lambda: lightgbm.Booster(model_file=paths[1]).predict(row),
         "XGBoost": lambda: xgboost.Booster(model_file=paths[2]).inplace_predict(row),
     }
@@ -174,14 +185,12 @@ def _mixed_frame(X: Any) -> Any:
     )
 
 
-def _warm_time(work: Callable[[], object]) -> float:
-    work()
-    return best_time(work, budget=0.5)
+def _times(works: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+    return in_turns(works, budget=0.6)
 
 
 def _compared(work: str, times: dict[str, float], note: str = "") -> Result:
-    peers = {name: seconds for name, seconds in times.items() if name != "Stumpwise"}
-    return against_fastest(work, times["Stumpwise"], peers, 2.0, note)
+    return against_fastest(work, times, 2.0, note)
 
 
 if __name__ == "__main__":

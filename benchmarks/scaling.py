@@ -32,7 +32,7 @@ def _tenfold(small: Shape, large: Shape, what: str) -> Result:
 
 def _measure(shape: Shape, n_threads: int | None = None) -> tuple[float, float]:
     train = shape.tables()[0]
-    seconds = best_time(lambda: fit(train, shape.options, n_threads=n_threads))
+    seconds = best_time(lambda: fit(train, shape.options, n_threads=n_threads), budget=3)
     return seconds, peak_bytes(lambda: fit(train, shape.options)) / train.X.nbytes
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks import peers
-from benchmarks.harness import Result, against_fastest, best_time, report
+from benchmarks.harness import OURS, Result, against_fastest, in_turns, report
 from benchmarks.shapes import Shape
 from stumpwise.core.arrays import Matrix
 from stumpwise.core.fitting import fit
@@ -29,18 +29,17 @@ def run() -> Iterator[Result]:
     for shape, target in CASES:
         train = shape.tables()[0]
         model = fit(train, shape.options).model
-        ours = partial(Predictor(model).outputs, n_threads=available_threads())
         light = peers.lightgbm_model(train, shape.depth, model.n_rounds)
-        theirs: dict[str, Callable[[Matrix], object]] = {
+        scorers: dict[str, Callable[[Matrix], object]] = {
+            OURS: partial(Predictor(model).outputs, n_threads=available_threads()),
             "LightGBM": light.predict,
             "XGBoost": peers.xgboost_model(train, shape.depth, model.n_rounds).inplace_predict,
             "ONNX Runtime": peers.onnx_runtime_scorer(light, shape.n_features),
         }
-        for X in (train.X[:1000], train.X):
-            seconds = best_time(partial(ours, X), budget=_BUDGET)
-            times = {name: best_time(partial(f, X), budget=_BUDGET) for name, f in theirs.items()}
-            note = f"{seconds / len(X) * 1e9:,.0f} ns a row"
-            yield against_fastest(f"Score {len(X):,} rows: {shape}", seconds, times, target, note)
+        for X in (train.X[:1000], train.X[:20_000]):
+            times = in_turns({name: partial(f, X) for name, f in scorers.items()}, budget=_BUDGET)
+            note = f"{times[OURS] / len(X) * 1e9:,.0f} ns a row"
+            yield against_fastest(f"Score {len(X):,} rows: {shape}", times, target, note)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from benchmarks.servers import stumpwise_server
 N_ROWS = 375_000
 N_TEST_ROWS = 20_000
 ROUNDS = 200
-REPEATS = 3
+REPEATS = 5
 
 
 def run() -> list[Result]:
@@ -49,7 +49,7 @@ def _race(client: httpx.Client, train: Path, test: Path, depth: int) -> list[Res
     megabytes = train.stat().st_size / 1e6
     return [
         Result(
-            f"POST /train, {megabytes:.0f} MB of CSV, depth {depth}, {name}",
+            f"`POST /train`, {megabytes:.0f} MB of CSV, depth {depth}, {name}",
             seconds[name],
             "pandas + LightGBM",
             seconds["peer"],

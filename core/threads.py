@@ -48,10 +48,11 @@ class Crowding:
 
     _LEAST_SHARE = 0.75  # of the wall time, for each member to have been running
     _SHORTEST_TRIAL = 0.01
+    _STRIKES = 2  # crowded runs in a row, since one may be a passing hiccup
     _PATIENCE = 8  # times the length of the crowded run
 
     def __init__(self) -> None:
-        self._limit, self._until = 1, 0.0
+        self._limit, self._until, self._strikes = 1, 0.0, 0
 
     def team_size(self, wanted: int) -> int:
         return min(wanted, self._limit) if time.monotonic() < self._until else wanted
@@ -67,7 +68,10 @@ class Crowding:
         start = time.monotonic()
         run_together(timed, size)
         wall = time.monotonic() - start
-        if size > 1 and wall > self._SHORTEST_TRIAL and min(running) < self._LEAST_SHARE * wall:
+        if size == 1 or wall < self._SHORTEST_TRIAL:
+            return
+        self._strikes = self._strikes + 1 if min(running) < self._LEAST_SHARE * wall else 0
+        if self._strikes >= self._STRIKES:
             self._limit, self._until = size // 2, start + wall + self._PATIENCE * wall
 
 

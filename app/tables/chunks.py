@@ -16,11 +16,14 @@ from stumpwise.app.tables.table import Notation, Table, frame_of
 from stumpwise.core.errors import DataError
 
 FORMAT = 1
-CHUNK_BYTES = 8 * 1024**2
+# Copying a chunk holds the GIL, so they are only as large as their columns' overhead calls for.
+_COLUMN_BYTES = 32 * 1024
+_LEAST_BYTES, _MOST_BYTES = 1024**2, 8 * 1024**2
 
 
-def to_chunks(table: Table, chunk_bytes: int = CHUNK_BYTES) -> Iterator[bytes]:
+def to_chunks(table: Table, chunk_bytes: int | None = None) -> Iterator[bytes]:
     frame = frame_of(table.columns)
+    chunk_bytes = chunk_bytes or min(max(_COLUMN_BYTES * frame.width, _LEAST_BYTES), _MOST_BYTES)
     # Text has an offset for each cell besides its bytes.
     size = int(frame.estimated_size()) + 8 * len(table) * frame.dtypes.count(pl.String())
     step = max(1, len(table) * chunk_bytes // max(size, 1))

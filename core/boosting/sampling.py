@@ -1,11 +1,13 @@
 """Drawing the rows that a tree is fitted on: weights laid end to end, and random numbers."""
 
+import numpy as np
+
 from stumpwise.core.arrays import Floats
 from stumpwise.core.boosting.state import TEXTBOOK, UNDERSAMPLE, Run, Sampler
 from stumpwise.core.boosting.weights import fixed, normalise
 from stumpwise.core.chance import uniform
 from stumpwise.core.growing.state import Grower
-from stumpwise.core.intrinsics import choose, pointer
+from stumpwise.core.intrinsics import advance, choose, count_of_16_below, pointer
 from stumpwise.core.jit import inlined, routine
 from stumpwise.core.team import (
     Team,
@@ -17,8 +19,6 @@ from stumpwise.core.team import (
     share,
     wait,
 )
-
-_SEARCHED_TOGETHER = 256
 
 
 @routine
@@ -41,6 +41,7 @@ def sample_rows(run: Run, grower: Grower, team: Team, weights: Floats, seed: int
             replays = number < len(sampler.replayed)
             for i in range(start, stop):
                 sampler.draws[i] = sampler.replayed[number, i] if replays else uniform(seed, i)
+            _lay_guide(sampler, team)
             _pick(sampler, start, stop)
     wait(team)
     _count_copies(sampler, grower, team)
@@ -80,24 +81,53 @@ def _stratum(sampler: Sampler, stratum: int) -> tuple[int, int, float, float]:
 
 
 @routine
+def _lay_guide(sampler: Sampler, team: Team) -> None:
+    """For each equal part of [0, 1], a number of buckets that surely end in earlier parts."""
+    guide, n_parts = pointer(sampler.guide, 0), len(sampler.guide) - 1
+    first, last = share(team, 0, n_parts + 1)
+    for part in range(first, last):
+        guide[part] = 0
+    wait(team)
+    start, stop = own_rows(team, len(sampler.table))
+    buckets = pointer(sampler.buckets, 0)
+    # Where two members write to one part, either position will do.
+    for position in range(start, stop):
+        guide[_part_of(buckets[position], n_parts) + 1] = position + 1
+    wait(team)
+    reached = 0
+    while first and not reached:
+        first -= 1
+        reached = guide[first]
+    for part in range(first, last):
+        guide[part] = reached = max(reached, guide[part])
+    wait(team)
+
+
+@inlined
+def _part_of(point: float, n_parts: int) -> int:
+    return min(int(point * n_parts), n_parts - 1)
+
+
+@routine
 def _pick(sampler: Sampler, start: int, stop: int) -> None:
     """Each draw picks the first position whose bucket ends above it."""
     each = len(sampler.picks) // (len(sampler.class_start) - 1)
-    buckets = pointer(sampler.buckets, 0)
+    buckets, guide = pointer(sampler.buckets, 0), pointer(sampler.guide, 0)
+    draws, picks = pointer(sampler.draws, 0), pointer(sampler.picks, 0)
     while start < stop:
-        n = min(_SEARCHED_TOGETHER, stop - start, each - start % each)
         first, last, low, width = _stratum(sampler, start // each)
-        draws, picks = pointer(sampler.draws, start), pointer(sampler.picks, start)
-        for i in range(n):
-            picks[i] = first
-        # Many binary searches in step, so that none waits for memory.
-        remaining = last - first
-        while remaining > 1:
-            half = remaining // 2
-            for i in range(n):
-                picks[i] += half * (buckets[picks[i] + half - 1] <= low + draws[i] * width)
-            remaining -= half
-        start += n
+        end = min(stop, (start // each + 1) * each)
+        for i in range(start, end):
+            picks[i] = guide[_part_of(low + draws[i] * width, len(sampler.guide) - 1)]
+        for i in range(start, end):
+            point = np.float64(abs(low + draws[i] * width))
+            just_above = np.int64(point.view(np.int64) + 1).view(np.float64)
+            position, n_passed = np.int64(picks[i]), 16
+            while n_passed == 16:
+                n_passed = count_of_16_below(advance(buckets, position), just_above)
+                position += n_passed
+            picks[i] = min(max(position, first), last - 1)
+        start = end
 
 
 @routine

@@ -19,6 +19,7 @@ from stumpwise.core.options import Algorithm, Loss, Options, Sampling
 _ATTEMPTS = 10
 # Undersampling draws as many rows of each class as the rarest has, but no fewer than this.
 _LEAST_UNDERSAMPLE = 10
+_BUCKETS_A_GUIDE = 4
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,8 @@ def _make_sampler(table: Table, options: Options) -> Sampler:
     return Sampler(
         table=rows.astype(np.int32),
         class_start=class_start,
-        buckets=np.empty(n_rows),
+        buckets=np.full(n_rows + 16, np.inf),
+        guide=np.empty(n_rows // _BUCKETS_A_GUIDE + 2, dtype=np.int32),
         draws=np.empty(n_picks),
         picks=np.empty(n_picks, dtype=np.int32),
         replayed=np.array(lists, dtype=np.float64).reshape(len(lists), n_rows),

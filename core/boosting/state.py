@@ -72,7 +72,8 @@ class Sampler(NamedTuple):
 
     table: Indices  # the row at each position
     class_start: Ints  # for undersampling, where each class starts in `table`
-    buckets: Floats
+    buckets: Floats  # where each ends, and then 16 infinities, at which any search stops
+    guide: Indices  # where to start searching `buckets`
     draws: Floats
     picks: Indices
     replayed: Floats  # rounds × rows

@@ -1,5 +1,7 @@
 """Growing a whole tree."""
 
+import numpy as np
+
 from stumpwise.core.growing.large import grow_large_nodes
 from stumpwise.core.growing.nodes import goes_left
 from stumpwise.core.growing.small import grow_subtree
@@ -64,10 +66,14 @@ def _route_unsampled(grower: Grower, team: Team) -> None:
     for i in range(n_moving):
         leaf[moving[i]] = 0
     while n_moving and tree.nodes[0].feature != LEAF:
+        for i in range(n_moving):
+            row = moving[i]
+            node = tree.nodes[np.uint32(leaf[row])]
+            left = goes_left(pointer(node.left_bins, 0), bins[node.feature * n_rows + row])
+            leaf[row] = child = node.left + 1 - left
+            moving[i] = row | -np.int64(tree.nodes[np.uint32(child)].feature == LEAF)
+        # In a loop of its own, or each row's loads would wait for the row before.
         n_before, n_moving = n_moving, 0
         for i in range(n_before):
-            row = moving[i]
-            node = tree.nodes[leaf[row]]
-            left = goes_left(pointer(node.left_bins, 0), bins[node.feature * n_rows + row])
-            leaf[row], moving[n_moving] = node.left + 1 - left, row
-            n_moving += tree.nodes[leaf[row]].feature != LEAF
+            moving[n_moving] = row = moving[i]
+            n_moving += row >= 0
