@@ -117,7 +117,7 @@ def _test_fraction(given: float | None, data: Data, options: Options, test: Data
 
 def warm_up() -> None:
     """Compile or load every kernel that training uses, so that no job waits for it."""
-    scoring.warm_up()
     X, y = np.arange(4.0)[:, None], np.array([0, 0, 1, 1], dtype=np.int32)
     options = Options(algorithm="samme", max_depth=1, n_estimators=1)
     train(Data(X, y, 2, np.zeros(1, dtype=bool)), options)
+    scoring.warm_up()  # Last, since on a first start the API process compiles these meanwhile.

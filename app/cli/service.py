@@ -72,8 +72,10 @@ def _start() -> "Settings":
     from pydantic import ValidationError
 
     from stumpwise.app.logs import configure_logs
+    from stumpwise.app.server.collector import collect_rarely
     from stumpwise.app.settings import Settings
 
+    collect_rarely()
     try:
         settings = Settings()
     except ValidationError as error:

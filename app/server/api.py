@@ -1,6 +1,5 @@
 """An API process: uvicorn on a socket that `serve` has bound."""
 
-import gc
 import socket
 import sys
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ import uvicorn
 from stumpwise.app.api.counters import Counters
 from stumpwise.app.api.factory import create_app
 from stumpwise.app.api.services import open_services
+from stumpwise.app.server.collector import collect_as_in_service
 from stumpwise.app.server.kernels import warn_of_compiling
 from stumpwise.app.server.protocol import Protocol
 from stumpwise.app.settings import Settings
@@ -22,8 +22,6 @@ from stumpwise.app.settings import Settings
 _SWITCH_SECONDS = 0.0002
 # Longer than the idle time of common load balancers, so that it is they who close.
 _KEEP_ALIVE_SECONDS = 75
-# A batch makes a container for each row, and they all go with the request without any collecting.
-_NEW_OBJECTS = 20_000
 
 Hook = Callable[[], object]
 
@@ -53,8 +51,7 @@ def run_api(
         )
         warn_of_compiling()
         sys.setswitchinterval(_SWITCH_SECONDS)
-        gc.set_threshold(_NEW_OBJECTS)
-        gc.freeze()  # The collector need never walk the modules again.
+        collect_as_in_service()
         _Server(config, on_ready, (services.stopping.set, on_stop)).run([listener])
 
 

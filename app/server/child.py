@@ -5,6 +5,7 @@ import sys
 
 from stumpwise.app.api.counters import Counters
 from stumpwise.app.logs import configure_logs
+from stumpwise.app.server.collector import collect_rarely
 from stumpwise.app.server.kernels import load_prediction_kernels, load_training_kernels
 from stumpwise.app.server.supervisor import Parent
 from stumpwise.app.settings import Settings
@@ -12,6 +13,7 @@ from stumpwise.core.errors import StumpwiseError
 
 
 def main(role: str, number: int, *descriptors: int) -> None:
+    collect_rarely()
     parent = Parent()
     settings = Settings()
     configure_logs(level=settings.log_level, form=settings.log_format)

@@ -8,6 +8,7 @@ from contextlib import suppress
 import psutil
 
 from stumpwise.app.jobs.worker import run_worker
+from stumpwise.app.server.collector import collect_as_in_service
 from stumpwise.app.server.kernels import warn_of_compiling
 from stumpwise.app.settings import Settings
 from stumpwise.app.training.running import run_job
@@ -18,6 +19,7 @@ _NICENESS = 10
 def run_training(settings: Settings, *, on_ready: Callable[[], object]) -> None:
     _lower_priority()
     warn_of_compiling()
+    collect_as_in_service()
     run_worker(settings, run_job, on_ready=on_ready)
 
 
