@@ -65,6 +65,7 @@ class Submission(Generic[Options]):
     def reading(self) -> ReadOptions:
         """Those of the options that say how to read a table."""
         given = {name: getattr(self.options, name, None) for name in ReadingOptions.model_fields}
+        given["verbatim"] = getattr(self.options, "id_columns", None)
         return ReadOptions(**{name: value for name, value in given.items() if value is not None})
 
     def table(self, limits: Limits, schema: Schema | None = None) -> Table:
@@ -180,7 +181,9 @@ def _is_document(head: bytes, media_type: bytes) -> bool:
 
 
 def _is_table(values: dict[str, Any], kind: type[Options]) -> bool:
-    """Whether a JSON object is a file after all: a lone record, or cells by column."""
+    """Whether a JSON object is a file after all: a record, cells by column, or pandas' forms."""
+    if "data" in values and values.keys() <= {"data", "columns", "index", "schema"}:
+        return True
     holds_rows = any(
         type(value) is list and value and isinstance(value[0], list | dict)
         for value in values.values()

@@ -212,12 +212,13 @@ def _decimal_of(source: Source, usual: DecimalMark | None) -> DecimalMark | None
     """The mark that the column shows, or else its file, or else the training table."""
     notation, texts = source.notation, _telling_cells(source)
     shown = {mark for text in texts if (mark := cells.decimal_shown(text))}
-    if len(shown) == 1:
-        return shown.pop()
     ambiguous = [t for t in texts if cells.is_ambiguous(t) and cells.to_number(t) is not None]
-    # Between commas, a quoted 1,2 elsewhere may be a list: too little to make 1.234 a thousand.
-    conflict = (notation.decimal_shown, notation.delimiter) == (",", ",") and "." in "".join(
-        ambiguous
+    # A file is written in one way throughout, but JSON rows may each come from anywhere.
+    if len(shown) == 1 and not (notation.typed and ambiguous and usual and usual not in shown):
+        return shown.pop()
+    # Between commas, a quoted 1,2 elsewhere may be a list: too little to settle a factor of 1000.
+    conflict = (notation.decimal_shown, notation.delimiter) == (",", ",") and any(
+        "." in text or not usual for text in ambiguous
     )
     if notation.decimal_shown and not shown and not conflict:
         return notation.decimal_shown
@@ -279,15 +280,20 @@ def read_moments(source: Source, usual: bool | None = None) -> Reading:
 def _day_first(source: Source, texts: Iterable[str], usual: bool | None) -> bool | None:
     if source.notation.day_first is not None:
         return source.notation.day_first
-    example = None
+    example = shown = None
     for text in texts:
         day_first, month_first = dates.to_moment(text, True), dates.to_moment(text, False)
-        if (day_first is None) != (month_first is None):
+        if (day_first is None) == (month_first is None):
+            example = example or (text if day_first != month_first else None)
+        elif shown is None:
             # A later cell that is written the other way is then a stray.
-            return month_first is None
-        if day_first != month_first:
-            example = example or text
-    if example is None or usual is not None:
+            shown = month_first is None
+            if usual in (None, shown):
+                return shown
+    if example is None:
+        return usual if shown is None else shown
+    # Where the cells go against training, one slip must not change what its neighbours mean.
+    if usual is not None and shown is None:
         return usual
     raise _ambiguity(
         source,

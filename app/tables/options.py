@@ -55,6 +55,7 @@ class ReadOptions:
     delimiter: str | None = None
     decimal: DecimalMark | None = None
     day_first: bool | None = None
+    verbatim: Sequence[str] = ()  # columns in which 1.10 must stay as it is written
     na_values: Sequence[str | float] = ()
 
     def __post_init__(self) -> None:

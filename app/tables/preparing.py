@@ -14,7 +14,13 @@ from stumpwise.app.tables.inference import Ignored as Ignored
 from stumpwise.app.tables.names import cell_error, counted, find_column, listed, match_names, quoted
 from stumpwise.app.tables.options import ColumnChoices, Limits
 from stumpwise.app.tables.schema import Schema
-from stumpwise.app.tables.suspicions import SAMPLED_ROWS, leak_warnings, sentinel_warning
+from stumpwise.app.tables.suspicions import (
+    SAMPLED_ROWS,
+    ends_in_total,
+    leak_warnings,
+    marker_warnings,
+    sentinel_warning,
+)
 from stumpwise.app.tables.table import Table
 from stumpwise.app.tables.target import read_target
 from stumpwise.core.arrays import Floats, Ints, Matrix
@@ -79,13 +85,18 @@ def prepare(
 ) -> Prepared:
     """Choose the task and each column's type, and encode the rows that can be learnt from."""
     by_name = choices.features is not None
-    choices = check_choices(table.names, choices)
+    try:
+        choices = check_choices(table.names, choices)
+    except DataError as error:
+        # How the file was read may be why a column is not there.
+        raise DataError(" ".join([str(error), *table.warnings[:3]])) from None
     inputs, categorical = list(choices.features or ()), set(choices.categorical)
     if task is None and choices.target in categorical:
         task = "classification"
     weights, rows = _weighted_rows(table, choices.weight)
     target = read_target(Source.of(table, choices.target, rows), task, limits)
-    y, rows, warnings = _without_gaps(target.values, rows, choices.target)
+    y, rows, warnings = _usable_targets(target.values, rows, choices.target, target.task)
+    warnings += marker_warnings(choices.target, target.classes or ())
 
     typed: list[Typed] = []
     ignored = [Ignored(name, "It is named in `ignore`.") for name in choices.ignore]
@@ -132,7 +143,7 @@ def labelled(schema: Schema, table: Table, target: str | None = None) -> Labelle
         values = checked(source, read_numbers(source, schema.target_decimal), "a number")
     else:
         values = _class_codes(schema, source)
-    y, rows, warnings = _without_gaps(values, rows, name)
+    y, rows, warnings = _usable_targets(values, rows, name, schema.task)
     if not len(rows):
         raise DataError(f"The target {quoted(name)} has no value in any row.")
     X, unseen = Encoder(schema).table(table, rows)
@@ -172,6 +183,16 @@ def _weighted_rows(table: Table, name: str | None) -> tuple[Floats | None, Ints]
     if not weights.any():
         raise DataError(f"Every weight in {quoted(name)} is 0, which leaves no rows.")
     return weights, np.flatnonzero(weights)
+
+
+def _usable_targets(
+    y: Floats, rows: Ints, target: str, task: Task
+) -> tuple[Floats, Ints, list[str]]:
+    y, rows, warnings = _without_gaps(y, rows, target)
+    if task == "classification" or not ends_in_total(y):
+        return y, rows, warnings
+    warning = f"Left out row {rows[-1] + 1}, whose {quoted(target)} is the total of all the others."
+    return y[:-1], rows[:-1], [*warnings, warning]
 
 
 def _without_gaps(y: Floats, rows: Ints, target: str) -> tuple[Floats, Ints, list[str]]:

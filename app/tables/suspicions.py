@@ -1,15 +1,20 @@
-"""Warnings about columns that can be read but are probably not what they seem. All use a sample."""
+"""Rows and columns that can be read but are probably not what they seem."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from stumpwise.app.tables.names import quoted
-from stumpwise.app.tables.schema import Schema
+from stumpwise.app.tables.schema import Label, Schema
 from stumpwise.core.arrays import Floats
 
 SAMPLED_ROWS = 2_000
 # In fewer rows, a perfect fit or an odd value is no surprise.
 _ENOUGH_ROWS = 50
 _MOST_SUMMED_FEATURES = 60
+_LEAST_SUMMED_ROWS = 8
+_TOTAL_LEAD = 2.5  # more than in a series that doubles
+_TOTAL_ROUNDING = 5e-4
 
 
 def sentinel_warning(name: str, sample: Floats) -> str | None:
@@ -33,6 +38,22 @@ def sentinel_warning(name: str, sample: Floats) -> str | None:
                 f"from its other values. If that means missing, say na_values={odd:.12g}."
             )
     return None
+
+
+def ends_in_total(y: Floats) -> bool:
+    """Whether the last value is the sum of the others, and too far from them to be chance."""
+    if len(y) < _LEAST_SUMMED_ROWS or abs(y[-1]) / _TOTAL_LEAD <= np.abs(y[:-1]).max():
+        return False
+    return bool(abs((y[:-1] / y[-1]).sum() - 1) < _TOTAL_ROUNDING)
+
+
+def marker_warnings(target: str, classes: Sequence[Label]) -> list[str]:
+    return [
+        f"{quoted(label)} counts as a class of {quoted(target)}. "
+        f"If it means missing, name it in na_values."
+        for label in classes
+        if isinstance(label, str) and label.lower() in ("na", "n/a", "nan", "null", "?")
+    ]
 
 
 def leak_warnings(schema: Schema, X: Floats, y: Floats) -> list[str]:

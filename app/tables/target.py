@@ -1,5 +1,6 @@
 """Reading the target: which task it poses, and its classes or quantities."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from stumpwise.core.options import Task
 _MOST_CODES = 20
 _MOST_AMBIGUOUS_VALUES = 100
 _SAMPLED_ROWS = 2_000
+_bare_number = re.compile(r"[+−-]?[0-9.,' ]*[0-9.]([eE][+-]?[0-9]+)?").fullmatch
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def read_target(source: Source, task: Task | None, limits: Limits) -> Target:
     spelt = sent_as_text or (source.is_text and _would_lose_digits(source))
     if (task or _task_of(source, known, spelt=spelt)) == "regression":
         return _quantities(source, reading)
-    if spelt:
+    if spelt or (source.is_text and _would_change_labels(source)):
         return _classes(source, _written_labels(source), limits)
     checked(source, reading, "a number")
     return _classes(source, _number_labels(source, reading), limits, reading.decimal)
@@ -67,6 +69,14 @@ def _quantities(source: Source, reading: Reading) -> Target:
 
 def _would_lose_digits(source: Source) -> bool:
     return bool(source.series.str.contains(r"^\s*(0[0-9]+|-?[0-9]{19,})\s*$").any())
+
+
+def _would_change_labels(source: Source) -> bool:
+    """Whether they are more than numbers, as 10% and the grade 2- are, or 1.10 beside 1.1."""
+    pairs = zip(source.distinct.cells, source.keys, strict=True)
+    texts = {trimmed(cell): key for cell, key in pairs if key and not cells.is_marker(key)}
+    fractions = [key for key in texts.values() if "." in key]
+    return len(set(fractions)) < len(fractions) or not all(map(_bare_number, texts))
 
 
 def _task_of(source: Source, known: Floats, *, spelt: bool) -> Task:

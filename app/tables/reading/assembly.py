@@ -24,11 +24,14 @@ def assemble(
     schema: Schema | None,
 ) -> Table:
     """Name the columns, and drop blank rows and columns that have neither name nor cells."""
+    warnings = list(layout.warnings)
+    if (repeats := _header_repeats(layout, columns)) is not None:
+        warnings.append(f"Skipped {counted(int(repeats.sum()), 'line')} repeating the header.")
+        columns = [column.filter(~repeats) for column in columns]
     blank = [_is_blank(column) for column in columns]
     names = _names(layout, blank, options, schema)
     kept = [position for position, name in enumerate(names) if name is not None]
     columns = [columns[position] for position in kept]
-    warnings = list(layout.warnings)
     scored = schema is not None and len(columns) <= _NARROW
     if columns and not scored and all(map(_has_blanks, columns)):
         frame = frame_of(columns)
@@ -41,6 +44,21 @@ def assemble(
     if not columns or not len(columns[0]):
         raise DataError("The file has a header but no rows. If it has no header, say header=false.")
     return Table(tuple(name for name in names if name), tuple(columns), notation, tuple(warnings))
+
+
+def _header_repeats(layout: Layout, columns: list[pl.Series]) -> pl.Series | None:
+    """The rows that hold the header again, as where files were joined, if there are any."""
+    named = [
+        (name, cells) for name, cells in zip(layout.header or (), columns, strict=False) if name
+    ]
+    if len(named) < 2 or any(cells.dtype != pl.String for _, cells in named):
+        return None
+    repeats = pl.repeat(True, len(columns[0]), eager=True)
+    for name, cells in named:
+        repeats &= cells.str.strip_chars(' "\ufeff').eq_missing(name)
+        if not repeats.any():
+            return None
+    return repeats
 
 
 def _blank_cells(name: str, dtype: pl.DataType) -> pl.Expr:

@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import BinaryIO
 
 import numpy as np
@@ -18,7 +18,7 @@ import polars as pl
 
 from stumpwise.app.errors import TooLargeError
 from stumpwise.app.tables.cells import decimal_shown, is_zero_padded
-from stumpwise.app.tables.names import counted, quoted
+from stumpwise.app.tables.names import counted, folded, quoted
 from stumpwise.app.tables.options import DecimalMark, Limits, ReadOptions
 from stumpwise.app.tables.reading.assembly import assemble
 from stumpwise.app.tables.reading.joining import join_pieces
@@ -33,8 +33,13 @@ MAX_LINE_BYTES = 16 * 1024**2
 _HEAD_BYTES = 256 * 1024
 _SNIFFED_BYTES = 4 * 1024
 _SMALL_BLOCK = 16 * 1024
+_SPELT_WHOLE = r"^(\+|-?0[0-9])"
+_SPELT_FRACTION = _SPELT_WHOLE + r"|^-?[0-9]{16,}$|^[0-9]+[eE][0-9]+$|[nN]"
 _BLANK_LINES = re.compile(rb"\n[\r\n]+")
 _DELIMITERS = ",;\t|"
+# A column with fewer different fractions may hold versions or codes, such as 2.4.
+_LEAST_PROOFS = 4
+_ENOUGH_PROOFS = 100
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
@@ -52,14 +57,20 @@ def read_delimited(
     layout = find_layout(head, options, schema)
     limits.check_shape(1, layout.width)
     body = head[layout.first_row :]
-    shown = _decimal_shown(body)
-    floats = (options.decimal or shown) == "."
+    names = [folded(name) for name in options.columns or layout.header or ()]
+    names += [""] * (layout.width - len(names))
+    shown = _decimal_shown(body, names, delimiter, schema)
+    spelt = {folded(name) for name in (*options.verbatim, *([schema.target] if schema else ()))}
+    floats = [
+        (options.decimal or shown) == "." and (name not in spelt if name else not options.verbatim)
+        for name in names[: layout.width]
+    ]
     blocks = _Blocks(
         lines,
         width=layout.width,
         shortest=max(extent(layout.header), layout.width // 4) if layout.header else layout.width,
         floats=floats,
-        measured=[floats and _is_measured(body, column) for column in range(layout.width)],
+        measured=[may and _is_measured(body, column) for column, may in enumerate(floats)],
     )
     file.seek(starts[layout.first_row])
     pieces: list[list[pl.Series]] = [[] for _ in range(layout.width)]
@@ -114,10 +125,21 @@ def _spaced_out(head: str, schema: Schema | None) -> bool:
     return len(widths) == 1 and widths != {1} and (schema is None or len(schema.columns) > 1)
 
 
-def _decimal_shown(body: list[Row]) -> DecimalMark | None:
-    """The decimal mark that the first rows prove, unless they prove both."""
-    texts = islice((cell for row in body for cell in row if "." in cell or "," in cell), 600)
-    marks = Counter(islice(filter(None, map(decimal_shown, texts)), 100))
+def _decimal_shown(
+    body: list[Row], names: list[str], delimiter: str, schema: Schema | None
+) -> DecimalMark | None:
+    """The decimal mark that measurements in the first rows prove, unless they prove both."""
+    numeric = {folded(c.name) for c in schema.columns if c.type == "numeric"} if schema else set()
+    marks: Counter[DecimalMark] = Counter()
+    columns = zip(names, zip_longest(*body, fillvalue=""), strict=False)
+    for name, cells in columns:
+        texts = islice((cell for cell in dict.fromkeys(cells) if "." in cell or "," in cell), 20)
+        found = list(filter(None, map(decimal_shown, texts)))
+        as_expected = delimiter == "," and "," not in found
+        if as_expected or name in numeric or len(found) >= _LEAST_PROOFS:
+            marks.update(found)
+        if marks.total() >= _ENOUGH_PROOFS:
+            break
     # A few cells may be something else, such as the version 1.2 among decimal commas.
     return next((mark for mark, count in marks.items() if count > 0.7 * marks.total()), None)
 
@@ -139,18 +161,21 @@ class _Lines:
     def rows(self, end: int, at_least: int = 0) -> Iterator[Row]:
         """Rows up to the first that reaches the byte `end`."""
         start, ran_out = self.file.tell(), False
+        of_row: list[str] = []
 
         def texts() -> Iterator[str]:
             nonlocal ran_out
             while line := self.read_line():
-                yield line.decode()
+                of_row.append(line.decode())
+                yield of_row[-1]
             ran_out = True
 
         reader = csv.reader(texts(), delimiter=self.delimiter, skipinitialspace=True)
         try:
             for count, row in enumerate(reader, 1):
-                if ran_out:
+                if ran_out or (len(of_row) > 1 and self._swallows_lines(of_row)):
                     raise csv.Error
+                of_row.clear()
                 yield row
                 start = self.file.tell()
                 if start >= end and count >= at_least:
@@ -165,6 +190,15 @@ class _Lines:
                 f"Line {self.number_at(start)} is not UTF-8, unlike the lines before it. "
                 "Save the file again as UTF-8."
             ) from None
+
+    def _swallows_lines(self, lines: list[str]) -> bool:
+        """Whether a quotation ends in the middle of a later line's cell, as at 6" pipe."""
+        tidy = (line if self.delimiter == " " else re.sub('" +', '"', line) for line in lines)
+        try:
+            list(csv.reader(tidy, delimiter=self.delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:
+            return True
+        return False
 
     def read_line(self) -> bytes:
         line = self.file.readline(MAX_LINE_BYTES)
@@ -186,7 +220,7 @@ class _Blocks:
     lines: _Lines
     width: int
     shortest: int  # a row may leave out some unnamed columns at the end
-    floats: bool  # whether 1.234 is known to be a fraction
+    floats: list[bool]  # columns in which 1.234 is a fraction, and its spelling does not matter
     measured: list[bool]  # columns to parse straight to floats
     n_skipped: int = 0  # blank lines that were passed over one by one
 
@@ -207,7 +241,7 @@ class _Blocks:
         if frame is None:
             file.seek(start)
             frame = self._line_by_line(start + len(block))
-        return [_compact(column, floats=self.floats) for column in frame.get_columns()]
+        return list(map(_compact, frame.get_columns(), self.floats))
 
     def _without_blank_lines(self, block: bytes) -> pl.DataFrame | None:
         # Between quotation marks, a blank line is part of a cell.
@@ -300,7 +334,7 @@ def _count(block: bytes, byte: bytes) -> int:
     return sum(int(np.count_nonzero(piece == byte[0])) for piece in pieces)
 
 
-def _compact(column: pl.Series, *, floats: bool) -> pl.Series:
+def _compact(column: pl.Series, floats: bool) -> pl.Series:
     """The column as numbers, if it holds nothing else and none has digits that they would lose."""
     if column.dtype != pl.String:
         return column
@@ -309,6 +343,8 @@ def _compact(column: pl.Series, *, floats: bool) -> pl.Series:
             continue
         numbers = column.cast(kind, strict=False)
         if numbers.null_count() == column.null_count():
-            spelt = r"^(\+|-?0[0-9])" + (r"|^-?[0-9]{16,}$|[nN]" if kind is pl.Float64 else "")
-            return column if column.str.contains(spelt).any() else numbers
+            if kind is pl.Int64:
+                return column if column.str.contains(_SPELT_WHOLE).any() else numbers
+            merges = numbers.n_unique() < column.n_unique()  # as 1.1 and 1.10 would
+            return column if merges or column.str.contains(_SPELT_FRACTION).any() else numbers
     return column

@@ -57,19 +57,24 @@ def _read(content: pa.BufferReader, limits: Limits) -> Table:
         arrow_extensions_enabled=False,
     )
     fields = parquet.schema_arrow
-    flat = [field.name for field in fields if _is_flat(field.type)]
+    flat = [field.name for field in fields if _is_plain(field)]
     if len(set(fields.names)) < len(fields):
         raise DataError("Two columns of the Parquet file have the same name. Rename one.")
     pieces = list(_batches(parquet, flat, limits)) if flat else []
     if not pieces:
         raise DataError("The Parquet file has no rows, or no column of single values.")
     warnings = tuple(
-        f"Skipped the column {quoted(field.name)}, whose cells are lists, structures or bytes."
+        f"Skipped the column {quoted(field.name)}, whose cells are not single, plain values."
         for field in fields
-        if not _is_flat(field.type)
+        if not _is_plain(field)
     )
     columns = tuple(join_pieces(list(column)) for column in zip(*pieces, strict=True))
     return Table(tuple(flat), columns, Notation(typed=True), warnings)
+
+
+def _is_plain(field: pa.Field) -> bool:
+    """An extension type, such as pandas' periods, means something else than it stores."""
+    return _is_flat(field.type) and b"ARROW:extension:name" not in (field.metadata or {})
 
 
 def _is_flat(kind: pa.DataType) -> bool:

@@ -3,10 +3,11 @@
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from typing import IO, Any, BinaryIO
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from stumpwise.app.errors import TooLargeError
 from stumpwise.app.tables.cells import as_text
@@ -19,6 +20,8 @@ from stumpwise.app.tables.reading.text import not_a_table
 from stumpwise.app.tables.schema import Schema
 from stumpwise.app.tables.table import Notation, Table
 from stumpwise.core.errors import DataError
+
+Grid = list[list[Any]]
 
 _PIECE = 1024**2
 _DAMAGE = (
@@ -47,7 +50,7 @@ def read_workbook(
         _check_size(file, limits)
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as workbook:
-            grid = _chosen_sheet(workbook, options.sheet)
+            grid, warnings = _chosen_sheet(workbook, options.sheet)
     except DataError:
         raise
     except _DAMAGE as error:
@@ -57,6 +60,7 @@ def read_workbook(
     limits.check_shape(len(grid) - HEAD_ROWS, len(grid[0]))
     head = [[_as_text(cell) for cell in row] for row in grid[:HEAD_ROWS]]
     layout = find_layout(head, options, schema)
+    layout = replace(layout, warnings=(*warnings, *layout.warnings))
     rows = grid[layout.first_row :]
     limits.check_shape(len(rows), layout.width)
     columns = [series_of("", [_cell(row[i]) for row in rows]) for i in range(len(grid[0]))]
@@ -96,7 +100,8 @@ def _column_number(letters: bytes) -> int:
     return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters.upper())))
 
 
-def _chosen_sheet(workbook: CalamineWorkbook, wanted: str | None) -> list[list[Any]]:
+def _chosen_sheet(workbook: CalamineWorkbook, wanted: str | None) -> tuple[Grid, list[str]]:
+    """Its cells, and a warning if other sheets might have been meant."""
     names = workbook.sheet_names
     if wanted is None:
         sheets = sorted(
@@ -109,20 +114,34 @@ def _chosen_sheet(workbook: CalamineWorkbook, wanted: str | None) -> list[list[A
         candidates = [names[int(wanted) - 1]]
     else:
         raise DataError(f"There is no sheet {quoted(wanted)}. The sheets are {listed(names)}.")
-    first: list[list[Any]] = []
+    first = None
+    tables = []
     for name in candidates:
-        grid: list[list[Any]] = workbook.get_sheet_by_name(
-            name, load_merged_cells=False
-        ).to_python()
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         # A cover sheet has a note or two, and no table.
-        if len(grid) > 1 and len(grid[0]) > 1:
-            return grid
-        first = first or grid
-    if not first:
+        if sheet.height > 1 and sheet.width > 1:
+            tables.append(sheet.name)
+        if sheet.height and (first is None or tables == [sheet.name]):
+            first = sheet
+    if first is None:
         raise DataError(
             f"There is no data in {listed(candidates)}. Choose a `sheet` that has some."
         )
-    return first
+    warning = f"Read the sheet {quoted(first.name)}, not {listed(tables[1:])}. `sheet` chooses."
+    return _unmerged(first), [warning] * (len(tables) > 1)
+
+
+def _unmerged(sheet: CalamineSheet) -> Grid:
+    """A cell that is merged down a column, as pandas writes an index, counts in each row."""
+    grid: Grid = sheet.to_python()
+    (top, left), done = sheet.start or (0, 0), dict[int, int]()
+    for (first, column), (last, last_column) in sorted(sheet.merged_cell_ranges or ()):
+        if column == last_column and first >= top and 0 <= column - left < sheet.width:
+            # Overlapping ranges would otherwise take quadratic time.
+            for row in range(max(first, done.get(column, 0)) - top, min(last + 1 - top, len(grid))):
+                grid[row][column - left] = grid[first - top][column - left]
+            done[column] = max(last, done.get(column, 0))
+    return grid
 
 
 def _cell(value: object) -> object:

@@ -194,8 +194,10 @@ def test_notation(cells, delimiter, options, expected, repeats):
 
 
 def test_a_quoted_list_does_not_turn_fractions_into_thousands():
+    few = 'picks,x,y\n"1,2",1.100,a\n"2,3",2.200,b\n'
+    assert prepared(few).data.X[:, 1].tolist() == [1.1, 2.2]
     with pytest.raises(DataError, match=r'"1.100" could be 1.1 or 1100'):
-        prepared('picks,x,y\n"1,2",1.100,a\n"2,3",2.200,b\n')
+        prepared(few + '"3,4",1.100,a\n"4,5",2.200,b\n')
 
 
 def test_a_date_gives_features_that_point_back_to_it():
