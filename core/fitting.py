@@ -103,12 +103,14 @@ def fit_choice(
         raise DataError(_why_nothing_was_learnt(data, options, errors[0]))
     model, n_rounds = booster.model(), booster.n_rounds
     cut_short = booster.stop_reason is None and n_rounds < wanted
-    if choice.sharpness is not None and not cut_short:
-        scale = choice.sharpness / float(model.round_weight.sum())
+    sharpness = choice.sharpness_after(n_rounds if cut_short else wanted)
+    if sharpness is not None:
+        scale = sharpness / float(model.round_weight.sum())
         model = replace(model, score_scale=scale, calibrated=True)
     elif data.n_classes:
         scores = Predictor(model).scores(data.sample(_TEMPERING_ROWS).X)
-        model = replace(model, score_scale=tempered_scale(model, scores))
+        perfect = booster.stop_reason == "perfect_fit"
+        model = replace(model, score_scale=tempered_scale(model, scores, perfect=perfect))
     return Fit(
         model=model,
         options=replace(options, n_estimators=n_rounds) if cut_short else options,

@@ -37,7 +37,7 @@ Metrics = ClassMetrics | QuantityMetrics
 
 
 def class_metrics(y: Indices, probabilities: Floats, weight: Floats | None = None) -> ClassMetrics:
-    n_rows, n_classes = probabilities.shape
+    (n_rows, n_classes), weight = probabilities.shape, _relative(weight)
     cell = y.astype(np.int64) * n_classes + probabilities.argmax(axis=1)
     counts = np.bincount(cell, minlength=n_classes**2).reshape(n_classes, n_classes)
     weighted = np.bincount(cell, weight, n_classes**2).astype(float).reshape(counts.shape)
@@ -63,6 +63,7 @@ def class_metrics(y: Indices, probabilities: Floats, weight: Floats | None = Non
 def quantity_metrics(
     y: Floats, predictions: Floats, weight: Floats | None = None
 ) -> QuantityMetrics:
+    weight = _relative(weight)
     # In units of the largest value, so that squares neither overflow nor vanish.
     unit = max(np.abs(y).max(), np.abs(predictions).max()) or 1.0
     y, residuals = y / unit, y / unit - predictions / unit
@@ -74,6 +75,11 @@ def quantity_metrics(
         mae=float(unit * np.average(np.abs(residuals), weights=weight)),
         r2=float(1 - squared_error / variance) if np.ptp(y) > 0 and variance > 0 else None,
     )
+
+
+def _relative(weight: Floats | None) -> Floats | None:
+    """In units of the largest, so that sums neither overflow nor vanish."""
+    return None if weight is None else weight / float(weight.max())
 
 
 def _ratios(numerators: Floats, denominators: Floats) -> list[float | None]:

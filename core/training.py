@@ -1,6 +1,6 @@
 """Fitting a model on every row, and measuring it through a twin that never saw the test rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from stumpwise.core.results import Fit, OnProgress
 from stumpwise.core.scoring import predictor as scoring
 from stumpwise.core.scoring.predictor import Predictor, measure
 from stumpwise.core.supervision import Supervisor, learning_curve
-from stumpwise.core.tuning.search import Choice, choose
-from stumpwise.core.tuning.splits import held_out
+from stumpwise.core.tuning.search import choose
+from stumpwise.core.tuning.splits import held_out, keeping_copies_together
 
 DEFAULT_TEST_FRACTION = 0.2
 LEAST_ROWS_FOR_A_TEST = 50
@@ -51,11 +51,13 @@ def train(
     fraction = _test_fraction(test_fraction, present, options, test)
     twin, test_rows = None, None
     if fraction:
-        held = held_out(present.y, present.n_classes, fraction, options.random_state)
+        held = keeping_copies_together(
+            present, lambda y: held_out(y, present.n_classes, fraction, options.random_state)
+        )
         if held.all() or not held.any():
             raise DataError(
                 f"test_fraction={fraction:g} cannot split {len(present)} rows into rows to train "
-                "on and rows to test. Change it, or set it to 0."
+                "on and rows to test, since each class keeps a row. Change it, or set it to 0."
             )
         test_rows = np.flatnonzero(held)
         test, rest = present.take(test_rows), present.take(np.flatnonzero(~held))
@@ -63,7 +65,7 @@ def train(
         choice = choose(rest, table, options, supervisor.with_share(0.4))
         twin = fit_choice(rest, table, choice, supervisor.with_share(0.35), stage="test", test=test)
         if twin.options != choice.options:  # time ran out: the model keeps to its twin's rounds
-            choice = Choice(twin.options, None, choice.search, "max_seconds")
+            choice = replace(choice, options=twin.options, why_these_rounds="max_seconds")
         del rest
         table = bin_table(present, supervisor)
     else:

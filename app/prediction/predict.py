@@ -60,6 +60,6 @@ def prediction_of(
 
 def _first(rounds: int, predictor: Predictor) -> Predictor:
     available = predictor.model.n_rounds
-    if not 1 <= rounds <= available:
+    if not (isinstance(rounds, int | np.integer) and 1 <= rounds <= available):
         raise OptionError(f"rounds must be from 1 to {available:,}, as many as this model has.")
     return predictor if rounds == available else predictor.first(rounds)

@@ -119,7 +119,7 @@ class Predictor:
         """After each round: the weighted share of wrong classes, or the mean squared error."""
         X, model = self._checked(data.X), self.model
         y = data.y.astype(np.float64)
-        weight = np.ones(len(y)) if data.weight is None else data.weight.astype(np.float64)
+        weight = np.ones(len(y)) if data.weight is None else data.weight / float(data.weight.max())
 
         def losses(rows: slice) -> Floats:
             if not model.n_classes:

@@ -12,12 +12,17 @@ _TEMPERED_ODDS = 100.0
 _NEWTON_STEPS = 30
 
 
-def tempered_scale(model: Model, scores: Floats) -> float:
-    """The variant's own scale, lowered if the training `scores` are surer than is believable."""
+def tempered_scale(model: Model, scores: Floats, *, perfect: bool) -> float:
+    """The variant's own scale, lowered if the training `scores` are surer than is believable.
+
+    A `perfect` fit ended the rounds that would have made it sure, so it is raised to that limit.
+    """
     top_two = np.sort(_all_classes(scores), axis=1)[:, -2:]
     lead = float(np.median(top_two[:, 1] - top_two[:, 0]))
     limit = math.log(_TEMPERED_ODDS * (model.n_classes - 1))
-    return min(model.score_scale, limit / lead) if lead > 0 else model.score_scale
+    if lead <= 0:
+        return model.score_scale
+    return limit / lead if perfect else min(model.score_scale, limit / lead)
 
 
 def calibrate(scores: Floats, y: Indices, weight: Floats) -> tuple[float, Floats]:

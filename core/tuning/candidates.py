@@ -16,6 +16,9 @@ _MOST_CLASSES_FOR_LOGIT = 50
 # A full-depth tree is held to about this many leaves, which bounds the model's size.
 _MOST_LEAVES = 8000
 _FULL_DEPTH = 24
+_MANY_ROUNDS = 128
+# Up to here a table is more likely an exercise than a sample.
+_BY_HAND_ROWS = 14
 
 
 def candidates(options: Options, data: Data) -> list[Options]:
@@ -29,6 +32,11 @@ def candidates(options: Options, data: Data) -> list[Options]:
     if options.n_estimators is not None and allowed[0] != "textbook":
         # So few rounds may be asked for that small steps get nowhere.
         tried.append((tried[0][0], {"max_depth": 3}))
+    if options.n_estimators and options.n_estimators > _MANY_ROUNDS and allowed[0] != "textbook":
+        # Or so many that all but the smallest overfit.
+        algorithm, shape = tried[1]
+        rate = shape["learning_rate"] * _MANY_ROUNDS / (2 * options.n_estimators)
+        tried.append((algorithm, {**shape, "learning_rate": float(f"{rate:.2g}")}))
     found: list[Options] = []
     for algorithm, shape in tried:
         candidate = fill(options, algorithm=algorithm, **shape)
@@ -41,7 +49,17 @@ def candidates(options: Options, data: Data) -> list[Options]:
 
 
 def plain_candidates(options: Options, data: Data) -> list[Options]:
-    """For a table too small to validate on: the plain algorithm, from the simplest tree up."""
+    """For a table too small to validate on: the plain algorithm, from the simplest tree up.
+
+    One that is no exercise gets many random trees, which are the safest guess.
+    """
+    unspecified = options == Options(random_state=options.random_state)
+    if unspecified and len({row.tobytes() for row in data.X}) > _BY_HAND_ROWS:
+        random = fill(options, splitter="random", sampling="reweight", stop_when_perfect=False)
+        shape = {"max_depth": _FULL_DEPTH, "learning_rate": 0.1, "n_estimators": 100}
+        if data.n_classes:
+            return [fill(random, algorithm="samme", max_features=0.5, **shape)]
+        return [fill(random, algorithm="r2", aggregate="mean", **shape)]
     algorithm = next(a for a in options.algorithms(data.task) if not options.conflict(a, data.task))
     by_hand = algorithm == "textbook"
     depths = (3,) if not data.n_classes else (1,) if by_hand or options.draws else (1, 2, 3, 6)
@@ -79,6 +97,7 @@ def _shapes(data: Data) -> dict[Algorithm, list[dict[str, Any]]]:
         shape(_FULL_DEPTH, 1.0, 1, 0.7, aggregate="mean", splitter="random"),
         shape(_FULL_DEPTH, 1.0, 1, 0.7, aggregate="median"),
         shape(4, 0.3, 5, 1.0, aggregate="median"),
+        shape(4, 0.01, 40, 0.7, aggregate="mean"),
     ]
     return {
         "samme": [

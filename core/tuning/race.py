@@ -11,6 +11,7 @@ from stumpwise.core.supervision import Supervisor, live_curve
 from stumpwise.core.tuning.contender import Contender, Fold
 
 OUT_OF_TIME = "ran out of time"
+_DROPPED = "dropped: too far behind"
 
 _FIRST_LAP = 32
 _MOST_ROUNDS = 2048
@@ -27,6 +28,8 @@ _WORTHWHILE = 0.007
 _WORTHWHILE_ROWS = 0.05
 # A candidate is dropped when its last gain, made once more, would leave it this far behind.
 _BEATEN = 1.01
+# With the rounds given, the leader may yet overfit.
+_BEATEN_AT_FIXED_ROUNDS = 1.15
 # From this many rows, one fit at a time uses every thread; below, each fit has one.
 _TEAM_ROWS = 50_000
 _REPORT_SECONDS = 0.05
@@ -40,7 +43,7 @@ def race(options: list[Options], folds: list[Fold], supervisor: Supervisor) -> l
     laps = _laps(options[0].n_estimators or _MOST_ROUNDS)
 
     def curve() -> Curve | None:
-        model = min(field, key=lambda contender: contender.best.loss).model
+        model = min(field, key=_rank).model
         return None if model is None else live_curve(model, folds[0].shown, folds[0].validation)
 
     for lap, marks in enumerate(laps):
@@ -53,14 +56,19 @@ def race(options: list[Options], folds: list[Fold], supervisor: Supervisor) -> l
         )
         for contender in running:
             contender.measure(marks)
-        leading = min(contender.best.loss for contender in field)
+        leading = min(field, key=_rank).best.loss
         for contender in running:
             outcome = _outcome(contender, marks[-1], leading, folds)
             if outcome is None and not supervisor.has_time:
                 outcome = OUT_OF_TIME
             if outcome or lap == len(laps) - 1:
                 contender.retire(outcome or "ran every round")
-    return sorted(field, key=lambda contender: contender.best.loss)
+    return sorted(field, key=_rank)
+
+
+def _rank(contender: Contender) -> tuple[bool, float]:
+    """A dropped one's early loss says nothing of how it would do after the rounds asked for."""
+    return contender.outcome == _DROPPED, contender.best.loss
 
 
 def _laps(n_rounds: int) -> list[list[int]]:
@@ -105,8 +113,8 @@ def _outcome(contender: Contender, n_rounds: int, leading: float, folds: list[Fo
     gain = max(0.0, contender.recent_gain)
     # Early gains say less about where a candidate is heading, so they count for more.
     hope = gain * max(1, _PATIENCE / n_rounds)
-    if loss - hope > _BEATEN * leading:
-        return "dropped: too far behind"
+    if loss - hope > (_BEATEN_AT_FIXED_ROUNDS if fixed else _BEATEN) * leading:
+        return _DROPPED
     if fixed:
         return None
     if contender.ended:

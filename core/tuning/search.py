@@ -1,7 +1,8 @@
 """The search for the options that a request leaves out."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -32,10 +33,15 @@ _LEAST_VALIDATION_ROWS = 500
 @dataclass(frozen=True)
 class Choice:
     options: Options  # complete
-    # The calibrated scale of the scores, times the sum of the rounds' weights.
-    sharpness: float | None = None
+    # At some numbers of rounds: the calibrated scale of the scores, times the rounds' weights.
+    sharpness: Mapping[int, float] = field(default_factory=dict)
     search: Search | None = None
     why_these_rounds: StopReason = "n_estimators"
+
+    def sharpness_after(self, n_rounds: int) -> float | None:
+        """That of the nearest checkpoint, if one is near enough to speak for so many rounds."""
+        near = [n for n in self.sharpness if n_rounds / 2 <= n <= 2 * n_rounds]
+        return self.sharpness[min(near, key=lambda n: abs(n - n_rounds))] if near else None
 
 
 def choose(data: Data, table: Table, options: Options, supervisor: Supervisor) -> Choice:
@@ -49,17 +55,17 @@ def choose(data: Data, table: Table, options: Options, supervisor: Supervisor) -
     if not folds:
         return _choose_simplest(data, table, options)
     tried = [options] if exact else candidates(options, data)
-    field = race([settle(candidate, data, table) for candidate in tried], folds, supervisor)
-    winner, best = field[0], field[0].best
+    ranked = race([settle(candidate, data, table) for candidate in tried], folds, supervisor)
+    winner, best = ranked[0], ranked[0].best
     if not best.n_rounds:  # the fit on every row will say why, or do better
         return _choose_simplest(data, table, options)
     why: StopReason = "max_seconds" if winner.outcome == OUT_OF_TIME else "best_validation"
     n_rounds = options.n_estimators or best.n_rounds
-    calibrates = options.calibrate is not False and n_rounds == best.n_rounds
+    checkpoints = winner.checkpoints if options.calibrate is not False else []
     return Choice(
         options=replace(winner.options, n_estimators=n_rounds),
-        sharpness=best.sharpness if calibrates else None,
-        search=None if exact else _account(field, folds),
+        sharpness={c.n_rounds: c.sharpness for c in checkpoints if c.sharpness is not None},
+        search=None if exact else _account(ranked, folds),
         why_these_rounds="n_estimators" if options.n_estimators else why,
     )
 
@@ -68,7 +74,10 @@ def _folds(data: Data, table: Table, options: Options) -> list[Fold]:
     rows, seed = np.arange(len(data)), options.random_state + 1
     if len(rows) > _MOST_ROWS:
         rows = rows[~splits.held_out(data.y, data.n_classes, 1 - _MOST_ROWS / len(rows), seed)]
-    fold_of = splits.folds(data.y[rows], data.n_classes, _N_FOLDS, seed)
+    fold_of = splits.keeping_copies_together(
+        data if len(rows) == len(data) else data.take(rows),
+        lambda y: splits.folds(y, data.n_classes, _N_FOLDS, seed),
+    )
     # Rows count in validation as they do in training.
     class_weight = "balanced" if options.sampling == "undersample" else options.class_weight
     weighed = replace(data, weight=class_factors(data.y, data.weight, data.n_classes, class_weight))
@@ -84,7 +93,7 @@ def _folds(data: Data, table: Table, options: Options) -> list[Fold]:
     return folds
 
 
-def _account(field: list[Contender], folds: list[Fold]) -> Search:
+def _account(ranked: list[Contender], folds: list[Fold]) -> Search:
     classes = folds[0].validation.n_classes > 0
     metric = "Brier score" if classes else "RMSE"
     trials = [
@@ -94,7 +103,7 @@ def _account(field: list[Contender], folds: list[Fold]) -> Search:
             loss=contender.best.loss ** (1 if classes else 0.5) if contender.checkpoints else None,
             outcome=str(contender.outcome),
         )
-        for contender in field
+        for contender in ranked
     ]
     winner = trials[0]
     reason = (

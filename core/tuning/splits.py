@@ -1,8 +1,24 @@
 """Shuffled splits of rows that keep each class's share, and each stretch of a quantity's."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import numpy as np
 
 from stumpwise.core.arrays import Flags, Floats, Indices, Ints
+from stumpwise.core.data import Data
+from stumpwise.core.tuning.copies import originals
+
+Sides = TypeVar("Sides", Flags, Ints)
+
+
+def keeping_copies_together(data: Data, split: Callable[[Indices | Floats], Sides]) -> Sides:
+    """What `split` makes of the targets, with each copy of a row on its original's side."""
+    original = originals(data)
+    if original is None:
+        return split(data.y)
+    rows, position = np.unique(original, return_inverse=True)
+    return split(data.y[rows])[position]
 
 
 def held_out(y: Indices | Floats, n_classes: int, fraction: float, seed: int) -> Flags:

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 
 from stumpwise.core.baselines import baselines
 from stumpwise.core.errors import DataError, OptionError
@@ -11,6 +11,7 @@ from stumpwise.core.fitting import fit
 from stumpwise.core.options import Options
 from stumpwise.core.scoring.predictor import Predictor
 from stumpwise.core.training import train
+from stumpwise.core.tuning.copies import originals
 from stumpwise.core.tuning.splits import folds, held_out
 from tests.core.tables import VARIANTS, assert_same_model, boost, random_table, table
 
@@ -181,3 +182,61 @@ def test_baselines_rank_as_expected(digits, digits_training):
     scores = baselines(digits.take(rest), digits.take(digits_training.test_rows))
     assert scores["constant"].accuracy == pytest.approx(0.1, abs=0.01)
     assert 0.8 < scores["tree"].accuracy < 0.9 < 0.96 < scores["random_forest"].accuracy
+
+
+def test_copies_of_a_row_are_never_tested_against_their_original():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(300, 4)), random.integers(2, size=300)
+    training = train(table(X.repeat(5, axis=0), y.repeat(5)), Options())
+    assert training.test_metrics.accuracy < 0.7
+    assert set(np.bincount(training.test_rows // 5)) == {0, 5}
+
+
+def test_rows_that_repeat_by_chance_are_not_copies():
+    assert originals(random_table(0, 500, 2, n_features=3, levels=3)) is None
+
+
+def test_many_rounds_on_a_noisy_table_stay_validated():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(600, 6))
+    data = table(X, X[:, 0] + 1.5 * random.normal(size=600) > 0)
+    training = train(data, Options(n_estimators=1000))
+    winner = training.fit.search.trials[0]
+    assert (winner.rounds_run, training.fit.model.calibrated) == (1000, True)
+    assert training.test_metrics.log_loss < np.log(2)
+
+
+def test_rare_large_targets_keep_their_mean():
+    random = np.random.default_rng(2)
+    X = random.normal(size=(2000, 5))
+    y = (random.random(2000) < 1 / (1 + np.exp(3 - X[:, 0]))) * random.exponential(1000, 2000)
+    predictions = Predictor(fit(table(X, y, quantity=True), Options()).model).predict(X)
+    assert predictions.mean() == pytest.approx(y.mean(), rel=0.35)
+
+
+def test_too_few_rows_to_validate_on_still_give_a_good_model():
+    wine = table(*load_wine(return_X_y=True))
+    shuffles = (np.random.default_rng(seed).permutation(len(wine)) for seed in range(5))
+    accuracies = [
+        Predictor(fit(wine.take(rows[:29]), Options()).model).measure(wine.take(rows[29:])).accuracy
+        for rows in shuffles
+    ]
+    assert np.mean(accuracies) > 0.92
+
+
+@pytest.mark.parametrize("algorithm", ["real", "gentle", "logit"])
+def test_a_perfect_first_round_is_sure_at_any_learning_rate(algorithm):
+    data = table(range(9), [0, 0, 0, 1, 1, 1, 2, 2, 2])
+    fitted = boost(data, algorithm, 3, 200, learning_rate=0.1)
+    assert fitted.stop_reason == "perfect_fit"
+    assert Predictor(fitted.model).probabilities(data.X).max(axis=1).min() > 0.95
+
+
+@pytest.mark.parametrize("n_classes", [0, 2])
+@pytest.mark.parametrize("size", [1e308, 1e-320])
+def test_only_the_ratios_of_weights_matter(n_classes, size):
+    data = random_table(0, 200, n_classes)
+    options = replace(EXACT, algorithm="samme" if n_classes else "r2")
+    plain, scaled = (train(replace(data, weight=np.full(200, w)), options) for w in (1.0, size))
+    assert scaled.test_metrics == plain.test_metrics
+    assert np.array_equal(scaled.train_curve, plain.train_curve)
