@@ -9,6 +9,7 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.harness import Result, report, timed
+from benchmarks.harness import OURS, Result, in_turns, report, timed
 from stumpwise.app.tables.options import ColumnChoices
 from stumpwise.app.tables.preparing import prepare
 from stumpwise.app.tables.reading.files import read_table
@@ -66,13 +67,19 @@ def data_sets(folder: Path, names: Sequence[str] = ()) -> Iterator[tuple[str, Da
 
 
 def run(folder: Path, names: Sequence[str] = ()) -> Iterator[Result]:
-    """All of training (search, twin, model and metrics) against LightGBM's search and refit."""
+    """All of training (search, twin, model and metrics) against LightGBM's search and refit.
+
+    Then each one's chosen model scores the table's rows.
+    """
     warm_up()
-    times = [_training_times(data) for _, data in data_sets(folder, names)]
-    ours, theirs = np.sum(times, axis=0).tolist()
-    note = f"faster on {sum(mine < other for mine, other in times)} of them"
-    work = f"Train with defaults, summed over {len(times)} real tables"
-    yield Result(work, ours, "LightGBM, 5-fold search", theirs, 2, note)
+    times = np.array([_times(data) for _, data in data_sets(folder, names)])
+    for work, peer, (ours, theirs) in (
+        ("Train with defaults", "LightGBM, 5-fold search", times[:, :2].T),
+        ("Score each with its model", "LightGBM", times[:, 2:].T),
+    ):
+        note = f"faster on {np.count_nonzero(ours < theirs)} of them"
+        summed = f"{work}, summed over {len(times)} real tables"
+        yield Result(summed, ours.sum(), peer, theirs.sum(), 2, note)
 
 
 def print_accuracy(folder: Path, names: Sequence[str] = ()) -> None:
@@ -113,12 +120,14 @@ def _cross_validate(data: Data) -> dict[str, Scores]:
     return scores
 
 
-def _training_times(data: Data) -> tuple[float, float]:
+def _times(data: Data) -> tuple[float, float, float, float]:
     search = GridSearchCV(_peers(data)[0], {"num_leaves": _TREE_SIZES}, cv=_folds(data))
-    return (
-        timed(lambda: train(data, Options()), at_most=1)[0],
-        timed(lambda: search.fit(data.X, data.y, **_categories(data)), at_most=1)[0],
-    )
+    seconds, training = timed(lambda: train(data, Options()), at_most=1)
+    peer_seconds = timed(lambda: search.fit(data.X, data.y, **_categories(data)), at_most=1)[0]
+    ours = partial(Predictor(training.fit.model).outputs, data.X, available_threads())
+    theirs = partial(search.best_estimator_.booster_.predict, data.X)
+    scoring = in_turns({OURS: ours, "LightGBM": theirs}, budget=0.1)
+    return seconds, peer_seconds, scoring[OURS], scoring["LightGBM"]
 
 
 def _folds(data: Data) -> Any:

@@ -23,7 +23,7 @@ from stumpwise.core.explain import curves
 
 _BINS = 40
 _POINTS_A_CURVE, _POINTS_IN_ALL = 200, 5000
-_PLOTTED_ROWS, _WORST_ROWS = 1000, 50
+_PLOTTED_ROWS = 1000
 _QUANTILES = (0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0)
 _LARGEST = np.finfo(np.float64).max / 4  # leaves room for the difference of any two
 
@@ -126,10 +126,7 @@ def _class_curves(
 def _residuals(rows: Outcomes) -> Residuals:
     residuals = rows.y.clip(-_LARGEST, _LARGEST) - rows.outputs.clip(-_LARGEST, _LARGEST)
     weight, sizes = _relative(rows.weight), np.abs(residuals)
-    plotted = np.arange(len(residuals))
-    if len(plotted) > _PLOTTED_ROWS:
-        spread = np.random.default_rng(0).permutation(plotted)[: _PLOTTED_ROWS - _WORST_ROWS]
-        plotted = np.union1d(spread, sizes.argpartition(-_WORST_ROWS)[-_WORST_ROWS:])
+    plotted = np.sort(np.random.default_rng(0).permutation(len(residuals))[:_PLOTTED_ROWS])
     quantiles = np.quantile(residuals, _QUANTILES, method="inverted_cdf", weights=weight)
     return Residuals(
         histogram=_histogram(residuals, weight, sizes.max() or 1.0),

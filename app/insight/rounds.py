@@ -160,7 +160,7 @@ def _formulas(loaded: LoadedModel, detail: RoundDetail) -> tuple[str, str]:
 
 def _rule_of_confidence(algorithm: object, n_classes: int) -> str:
     if algorithm == "logit":
-        return "Each row's weight becomes p × (1 − p), where p is its probability so far."
+        return "Each row's first weight × p × (1 − p), where p is its probability so far."
     if algorithm == "gentle":
         return "Each row × e^(−α × y × f), where f is its leaf's value and y is +1 or −1."
     divisor = "2" if n_classes == 2 else f"({n_classes} − 1)"

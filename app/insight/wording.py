@@ -77,6 +77,7 @@ def leaf_words(tree: Tree, leaf: Node) -> tuple[str, str]:
     value = leaf.value or 0.0
     if tree.leaves_hold == "quantities":
         return number(value), ""
+    value = round(value, 10) + 0.0  # an even leaf is 0 but for rounding
     score = ("+" if value > 0 else "") + number(value)
     if leaf.vote is None:
         return score, ""

@@ -80,7 +80,7 @@ class ClassCurves(Finite):
 
 
 class Residuals(Finite):
-    """Actual minus predicted. The lists are a sample of up to 1,000 rows, with the worst 50."""
+    """Actual minus predicted. The lists are a random sample of up to 1,000 rows."""
 
     histogram: Histogram
     mean: float

@@ -39,16 +39,15 @@ def test_diagnostics_agree_with_the_test_metrics(api, variant):
 
 
 def test_without_test_rows_the_answer_says_that_it_used_training_rows(api):
-    found = get(api, train_noisy(api, 3000, 0, test_fraction=0), "diagnostics")
+    model = train_noisy(api, 3000, 0, test_fraction=0)
+    found = get(api, model, "diagnostics")
     assert (found["rows"]["kind"], found["rows"]["n_rows"]) == ("train", 3000)
     assert "has seen them" in found["rows"]["description"]
     residuals = found["residuals"]
-    assert len(residuals["rows"]) <= 1000
+    assert len(residuals["rows"]) == 1000
     errors = np.subtract(residuals["actual"], residuals["predicted"])
-    assert (errors.min(), errors.max()) == (
-        residuals["quantiles"]["0"],
-        residuals["quantiles"]["1"],
-    )
+    # The plotted rows are a fair sample of all.
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(model["metrics"]["train"]["rmse"], rel=0.08)
 
 
 def test_test_rows_of_one_class_have_margins_but_no_curves(api):

@@ -29,7 +29,7 @@ function show() {
   visit = new AbortController();
   const { signal } = visit;
   const [name = "", ...rest] = location.hash.split("/").slice(1);
-  const view = VIEWS.get(name) ?? unknownView;
+  const view = name === "models" && !rest[0] ? modelsView : (VIEWS.get(name) ?? unknownView);
   const section = name === "" || name === "models" ? links.models : links.train;
   for (const link of document.querySelectorAll(".masthead nav a")) {
     link.ariaCurrent = link.hash === section ? "page" : null;

@@ -34,6 +34,11 @@ export function predictedAgainstActual(residuals) {
   });
 }
 
+export function sampleNote({ actual }, { description, n_rows: all }) {
+  const sampled = actual.length < all && ` A random ${number(actual.length)} are drawn as points.`;
+  return h("small.muted", description, sampled);
+}
+
 function rowNotes({ rows, actual, predicted }) {
   return rows.map(
     (row, i) => `Row ${row}: ${number(actual[i])}, predicted as ${number(predicted[i])}`,
@@ -63,7 +68,7 @@ function residualCards({ residuals, rows }) {
         histogramChart("Actual − predicted", histogram, () => ACCENT),
       ),
     ),
-    h("small.muted", rows.description),
+    sampleNote(residuals, rows),
   ];
 }
 

@@ -2,7 +2,7 @@
 
 import { get, modelPath } from "../api.js";
 import { h } from "../dom.js";
-import { answer, cell, number, percent } from "../format.js";
+import { answer, number, percent } from "../format.js";
 import { classSwatch } from "../ui/colours.js";
 import { badge, card } from "../ui/layout.js";
 import { loaded } from "../ui/loading.js";
@@ -26,7 +26,7 @@ function hardestCard(model, signal) {
     const columns = [
       numberColumn("Row", (item) => String(item.row)),
       numberColumn("Weight", (item) => `${number(item.hardness, 3)}×`),
-      textColumn("Actual", (item) => h("strong", cell(item.target))),
+      textColumn("Actual", (item) => h("strong", answer(model, item.target))),
       textColumn("Predicted", (item) => {
         const text = answer(model, item.prediction);
         return model.classes && item.prediction !== item.target ? badge(text, "contrast") : text;

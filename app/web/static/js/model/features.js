@@ -42,7 +42,7 @@ export async function featuresTab(model, signal) {
     card(
       {
         title: "Importance",
-        note: "Each feature’s share of the fall in impurity, over all the trees.",
+        note: "Each tree shares its α among its splits, by how much each purifies the rows.",
       },
       table("Importance", columns, features, { step: 10 }),
     ),
@@ -145,8 +145,9 @@ function stepChart({ feature, thresholds, threshold_labels: labels }, series, fo
   if (!thresholds?.length) return [empty("No tree splits on its value."), whenMissing];
 
   const isDate = /^\d{4}-\d\d-\d\d/.test(labels[0]); // its thresholds are then days since 1970
-  const overhang =
-    OVERHANG * (thresholds.at(-1) - thresholds[0]) || Math.abs(thresholds[0]) / 2 || 1;
+  const span = thresholds.at(-1) - thresholds[0];
+  const usualStep = span / Math.max(1, thresholds.length - 1);
+  const overhang = Math.max(OVERHANG * span, usualStep) || Math.abs(thresholds[0]) / 2 || 1;
   const edges = [thresholds[0] - overhang, ...thresholds, thresholds.at(-1) + overhang];
   const x = isDate ? edges.map((days) => days * 86_400_000) : edges;
   const stretch = (i) =>

@@ -9,7 +9,7 @@ import { predictCommand } from "../ui/command.js";
 import { loaded } from "../ui/loading.js";
 import { notice, warnings } from "../ui/notices.js";
 import { confusion } from "./confusion.js";
-import { predictedAgainstActual, withDiagnostics } from "./diagnostics.js";
+import { predictedAgainstActual, sampleNote, withDiagnostics } from "./diagnostics.js";
 import { importanceBars } from "./features.js";
 import { learningChart } from "./learning.js";
 import { bestEvidence, scoresOf } from "./scores.js";
@@ -72,7 +72,7 @@ function residualsCard(model, signal) {
     { title: "Predicted and actual", note: "A point’s distance from the line is its residual." },
     withDiagnostics(model, signal, ({ residuals, rows }) => [
       predictedAgainstActual(residuals),
-      h("small.muted", rows.description),
+      sampleNote(residuals, rows),
     ]),
   );
 }

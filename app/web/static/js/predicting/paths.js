@@ -19,9 +19,10 @@ export function leavesHoldScores(model) {
 export function votesTable(model, rounds, paging) {
   const soFar = ({ prediction, probabilities }) =>
     answer(model, prediction) + (probabilities ? ` (${percent(Math.max(...probabilities))})` : "");
+  const perClass = rounds.some((round) => round.trees.length > 1);
   const columns = [
     numberColumn("Round", (round) => number(round.round)),
-    textColumn("The tree says", (round) => verdict(model, leadingTree(round))),
+    textColumn(perClass ? "The leading class’s tree" : "The tree says", (round) => verdict(model, leadingTree(round))),
     textColumn("α", (round) => number(round.alpha)),
     textColumn("Answer so far", soFar),
     proseColumn("Path", (round) => conditions(leadingTree(round))),
@@ -46,7 +47,7 @@ function leadingTree({ trees, prediction }) {
 
 function verdict(model, { for_class: forClass, vote, value }) {
   return leavesHoldScores(model)
-    ? `${signed(value)} for ${cell(forClass ?? vote)}`
+    ? `${signed(Number(value.toFixed(10)))} for ${cell(forClass ?? vote)}`
     : answer(model, vote);
 }
 

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { listed, number } from "../format.js";
 import { card } from "../ui/layout.js";
 import { numberColumn, table, textColumn } from "../ui/table.js";
-import { grew } from "./steps.js";
+import { growthIn } from "./steps.js";
 
 const MOST_PINS = 20;
 const LABELLED_WIDTH = 0.03;
@@ -12,6 +12,7 @@ const LABELLED_WIDTH = 0.03;
 export function drawsStep({ rows, draws }) {
   if (!draws) return null;
   const hasNumbers = draws[0]?.number !== null;
+  const grew = growthIn({ rows });
   const drawsOf = Map.groupBy(draws, (draw) => draw.position);
   const describe = (position) => {
     const own = drawsOf.get(position) ?? [];
@@ -54,6 +55,7 @@ function stretch({ bucket }) {
 }
 
 function strip(rows, draws) {
+  const grew = growthIn({ rows });
   const at = (share) => `${100 * share}%`;
   const bucket = (row) => {
     const [start, end] = row.bucket;

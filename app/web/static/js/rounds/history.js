@@ -21,7 +21,7 @@ export function historyCard(model, signal) {
   return card(
     {
       title: "All the rounds",
-      note: "Errors tend to rise, as the weight gathers on the hard rows.",
+      note: "Each tree’s error, under the weights that it was given, and its say.",
     },
     loaded(charts),
   );

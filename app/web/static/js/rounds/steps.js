@@ -1,7 +1,7 @@
 // The arithmetic of a round: its error, its α and its new weights.
 
 import { h } from "../dom.js";
-import { cell, counted, listed, number } from "../format.js";
+import { cell, counted, listed, number, signed } from "../format.js";
 import { leavesHoldScores } from "../predicting/paths.js";
 import { bar } from "../ui/bars.js";
 import { ACCENT, CONTRAST, NEUTRAL } from "../ui/colours.js";
@@ -20,12 +20,19 @@ const rowColumn = numberColumn("Row", (row) => String(row.row));
 
 export function errorStep(model, trace) {
   const { algorithm } = model.params;
-  const isNumber = !model.classes || algorithm === "gentle" || algorithm === "logit";
+  const isScore = algorithm === "gentle" || algorithm === "logit";
+  const says = ({ output }) => {
+    if (!model.classes) return number(output, 5);
+    if (!isScore) return cell(output);
+    const score = Number(output.toFixed(10));
+    if (model.classes.length > 2) return signed(score);
+    return `${signed(Math.abs(score))} for ${cell(model.classes[score > 0 ? 1 : 0])}`;
+  };
   const isGraded = algorithm === "r2";
   const columns = [
     rowColumn,
     textColumn("Actual", (row) => cell(row.target)),
-    textColumn("The tree says", (row) => (isNumber ? number(row.output, 5) : cell(row.output))),
+    textColumn("The tree says", says),
     isGraded ? residualColumn(trace) : textColumn("Verdict", verdict),
     ...valueColumns(trace.columns, (row) => row.values),
   ];
@@ -50,6 +57,7 @@ export function alphaStep(model, trace) {
 export function weightsStep(model, trace) {
   const high = Math.max(...trace.rows.flatMap((row) => [row.weight_before, row.weight_normalised]));
   const weight = (value, colour) => h("span.measure", number(value), bar(value, { high, colour }));
+  const grew = growthIn(trace);
 
   const columns = [
     rowColumn,
@@ -83,9 +91,12 @@ export function weightsStep(model, trace) {
   );
 }
 
-/** Whether the row's share of the weight rose, by more than rounding. */
-export function grew(row) {
-  return row.weight_normalised > row.weight_before * (1 + 1e-9);
+/** Tells whether a row's share of the weight rose, by more than rounding. */
+export function growthIn({ rows }) {
+  // Copies keep their weights under `textbook`, so those before need not add up to 1.
+  const sum = (key) => rows.reduce((total, row) => total + row[key], 0);
+  const scale = sum("weight_normalised") / sum("weight_before");
+  return (row) => row.weight_normalised > row.weight_before * scale * (1 + 1e-9);
 }
 
 function verdict(row) {

@@ -55,7 +55,9 @@ async function treePicture(model, round, { tree, depth }, signal) {
 
 function fittedOn(model, trace) {
   const isSample = trace.rows.some((row) => row.times_fitted !== 1);
-  if (isSample) return `On the rows that were drawn for this round: ${listed(trace.fitted_rows)}.`;
+  if (isSample) {
+    return `On the rows that were drawn for this round: ${listed(trace.fitted_rows)}. Every copy weighs in the fit, but the picture counts each row once.`;
+  }
   return model.params.algorithm === "textbook"
     ? "On every row."
     : "On every row, each counting by its weight.";
