@@ -78,6 +78,21 @@ def to_cache_line(_: Any, array: Any) -> Any:
 
 
 @_operation
+def prefetch(_: Any, address: Any) -> Any:
+    """Start to fetch a cache line that will soon be read."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        int32 = ir.IntType(32)
+        line = builder.bitcast(args[0], ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [line.type, int32, int32, int32])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [line, int32(0), int32(3), int32(1)])
+        return context.get_dummy_value()
+
+    return types.none(address), generate
+
+
+@_operation
 def add_pair(_: Any, address: Any, first: Any, second: Any) -> Any:
     """Add to two neighbouring int64 in one vector operation."""
 

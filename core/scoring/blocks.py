@@ -69,8 +69,8 @@ def lay_out(model: Model) -> tuple[Layout, Splits]:
     )
 
 
-def empty_block(layout: Layout, spare_columns: int = 0) -> Floats:
-    return np.empty((2 * max(1, len(layout.features)) + spare_columns) * STRIDE + CACHE_LINE)
+def block_size(layout: Layout, spare_columns: int = 0) -> int:
+    return (2 * max(1, len(layout.features)) + spare_columns) * STRIDE + CACHE_LINE
 
 
 @routine

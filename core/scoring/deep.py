@@ -5,19 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from stumpwise.core.arrays import BitSets, Bytes, Floats, Indices, Ints
-from stumpwise.core.intrinsics import Pointer, local, pointer, pointer_as
+from stumpwise.core.intrinsics import Pointer, advance, local, pointer, pointer_as, prefetch
 from stumpwise.core.jit import inlined, kernel
 from stumpwise.core.scoring.blocks import BLOCK, Layout, Splits, load_block
 
 _NODE = np.dtype([("threshold", np.float64), ("offset", np.uint32), ("left", np.int32)], align=True)
+# A categorical split's threshold is a NaN, whose bits are these plus the row of its set.
+_SET_NAN = 0x7FFC << 48
 
 
 class Walks(NamedTuple):
     roots: Ints
     depths: Ints
     nodes: Bytes  # of _NODE, so that a step reads one cache line
-    right_set: Indices
-    right_sets: BitSets
+    right_sets: BitSets  # row 0 is full, for the other nodes
 
 
 def plan_walks(splits: Splits, tree_start: Ints) -> Walks:
@@ -31,23 +32,30 @@ def plan_walks(splits: Splits, tree_start: Ints) -> Walks:
         trees, left = trees[inner], splits.left[level[inner]]
         depths[trees] += 1
         level, trees = np.column_stack([left, left + 1]).ravel(), trees.repeat(2)
-    right_set = splits.right_set.astype(np.int32)
-    return Walks(roots, depths, nodes.view(np.uint8), right_set, splits.right_sets)
+    by_category = np.flatnonzero(splits.right_set)
+    nodes["threshold"][by_category] = (_SET_NAN + splits.right_set[by_category]).view(np.float64)
+    right_sets = splits.right_sets.copy()
+    right_sets[0] = ~right_sets[0]
+    return Walks(roots, depths, nodes.view(np.uint8), right_sets)
 
 
 @kernel
-def find_leaves(layout: Layout, walks: Walks, X: Bytes, block: Floats, leaves: Indices) -> None:
-    """Fill `leaves`, trees × rows, with the node at which each row leaves each tree."""
+def find_leaves(layout: Layout, walks: Walks, X: Bytes, blocks: Floats, leaves: Indices) -> None:
+    """Fill `leaves`, trees × rows, with the node at which each row leaves each tree.
+
+    `blocks` has room for all of `X`, so that each tree is fetched from memory only once.
+    """
     n_trees, lane_rows = len(leaves), local(np.int32, BLOCK)
     for start in range(0, len(X), BLOCK):
-        n_rows = min(BLOCK, len(X) - start)
-        load_block(layout, X, start, n_rows, block)
-        # With few rows, neighbouring trees fill the lanes.
-        together = min(n_trees, BLOCK // n_rows) if n_rows == len(X) else 1
-        for tree in range(together):
-            for r in range(n_rows):
-                lane_rows[tree * n_rows + r] = r
-        for first in range(0, n_trees, together):
+        load_block(layout, X, start, min(BLOCK, len(X) - start), blocks[start // BLOCK])
+    # With few rows, neighbouring trees fill the lanes.
+    together, period = min(n_trees, max(1, BLOCK // max(1, len(X)))), min(len(X), BLOCK)
+    for tree in range(together):
+        for r in range(period):
+            lane_rows[tree * period + r] = r
+    for first in range(0, n_trees, together):
+        for start in range(0, len(X), BLOCK):
+            n_rows, block = min(BLOCK, len(X) - start), blocks[start // BLOCK]
             at, depth, n_lanes = pointer(leaves, first * len(X) + start), 0, 0
             for tree in range(first, min(first + together, n_trees)):
                 depth, root = max(depth, walks.depths[tree]), walks.roots[tree]
@@ -67,15 +75,16 @@ def _step(
 ) -> None:
     thresholds, links = pointer_as(walks.nodes, np.float64), pointer_as(walks.nodes, np.int32)
     values, codes = pointer(block, 0), pointer_as(block, np.int64)
-    right_set, words = pointer(walks.right_set, 0), pointer_as(walks.right_sets, np.int64)
+    bits, words = pointer_as(walks.nodes, np.int64), pointer_as(walks.right_sets, np.int64)
     for lane in range(n_lanes):
         node = at[lane]
         cell = links[4 * node + 2] + rows[lane]
         right = np.int64(not values[cell] <= thresholds[2 * node])
         if categories:
-            code = codes[cell]
-            right |= (words[4 * right_set[node] + ((code >> 6) & 3)] >> (code & 63)) & 1
-        at[lane] = links[4 * node + 3] + right
+            code, right_set = codes[cell], max(bits[2 * node], _SET_NAN) - _SET_NAN
+            right &= words[4 * right_set + ((code >> 6) & 3)] >> (code & 63)
+        at[lane] = child = links[4 * node + 3] + right
+        prefetch(advance(links, 4 * child))
 
 
 @kernel

@@ -12,7 +12,7 @@ from stumpwise.core.errors import DataError
 from stumpwise.core.metrics import Metrics, class_metrics, quantity_metrics
 from stumpwise.core.model import Model
 from stumpwise.core.scoring import deep, median, shallow, stages, sweeps
-from stumpwise.core.scoring.blocks import BLOCK, empty_block, lay_out
+from stumpwise.core.scoring.blocks import BLOCK, block_size, lay_out
 from stumpwise.core.scoring.routing import Router
 from stumpwise.core.scoring.samples import chain_model
 from stumpwise.core.scoring.softmax import softmax
@@ -20,6 +20,8 @@ from stumpwise.core.threads import run_in_slices
 
 # Rows are taken in chunks whose trees × rows fit the processor's second-level cache.
 _CHUNK_CELLS = 1 << 16
+# A forest that does not fit is fetched anew for each chunk, so its chunks grow with it.
+_NODES_A_CELL = 2
 # Waking a thread takes about as long as this many splits on one row.
 _STEPS_PER_THREAD = 1_000_000
 # A tree's part in finding a median takes about as long as this many.
@@ -150,9 +152,8 @@ class Predictor:
             return [work(slice(0, n_rows))]
         n_trees = len(self.model.forest)
         n_threads = min(n_threads, 1 + n_rows * n_trees * self._steps_per_tree // _STEPS_PER_THREAD)
-        size = (
-            -(-n_rows // n_threads) if unchunked else BLOCK * -(-_CHUNK_CELLS // BLOCK // n_trees)
-        )
+        cells = max(_CHUNK_CELLS, len(self.model.forest.feature) // _NODES_A_CELL)
+        size = -(-n_rows // n_threads) if unchunked else BLOCK * -(-cells // BLOCK // n_trees)
         chunks = [slice(start, start + size) for start in range(0, n_rows, size)]
         results: dict[int, list[Floats]] = {}
 
@@ -174,7 +175,7 @@ class Predictor:
         if self._passes is None:
             deep.add_leaves(self._leaves(X), self._column, self._value, out)
         else:
-            block = empty_block(self._layout, shallow.N_SPLITS)
+            block = np.empty(block_size(self._layout, shallow.N_SPLITS))
             shallow.add_passes(self._layout, self._passes, n_trees, as_bytes(X), block, apart, out)
         return out
 

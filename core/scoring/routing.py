@@ -5,13 +5,14 @@ import numpy as np
 from stumpwise.core.arrays import Indices, Matrix, as_bytes
 from stumpwise.core.model import Model
 from stumpwise.core.scoring import deep, sweeps
-from stumpwise.core.scoring.blocks import BLOCK, Layout, empty_block
+from stumpwise.core.scoring.blocks import BLOCK, Layout, block_size
 
 # Planning sweeps costs about as much as they save on this many rows.
 _ROWS_BEFORE_PLANNING = 1000
 # In steps of a walk: ranking one value, and one step of a sweep over a whole block.
 _RANKING_COST = 3
 _SWEEPING_COST = 4
+_BLOCK_BYTES_AT_ONCE = 2 << 20
 
 
 class Router:
@@ -23,6 +24,7 @@ class Router:
         self._steps_per_tree = float(walks.depths.mean())
         self._sweeps: sweeps.Sweeps | None = None
         self._n_rows = 0
+        self._rows_at_once = BLOCK * max(1, _BLOCK_BYTES_AT_ONCE // (8 * block_size(layout)))
 
     @property
     def nbytes(self) -> int:
@@ -35,9 +37,17 @@ class Router:
         leaves = np.empty((n_trees, len(X)), dtype=np.int32)
         if plan := self._sweeps_if_cheaper(len(X), n_trees):
             sweeps.find_leaves(plan, as_bytes(X), sweeps.empty_block(plan), leaves)
+        elif len(X) > self._rows_at_once:
+            for start in range(0, len(X), self._rows_at_once):
+                rows = slice(start, start + self._rows_at_once)
+                leaves[:, rows] = self._walk(X[rows], np.empty_like(leaves[:, rows], order="C"))
         else:
-            block = empty_block(self._layout)
-            deep.find_leaves(self._layout, self._walks, as_bytes(X), block, leaves)
+            self._walk(X, leaves)
+        return leaves
+
+    def _walk(self, X: Matrix, leaves: Indices) -> Indices:
+        blocks = np.empty((-(-len(X) // BLOCK), block_size(self._layout)))
+        deep.find_leaves(self._layout, self._walks, as_bytes(X), blocks, leaves)
         return leaves
 
     def _sweeps_if_cheaper(self, n_rows: int, n_trees: int) -> sweeps.Sweeps | None:
