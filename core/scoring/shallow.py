@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stumpwise.core.arrays import BitSets, Bytes, Floats, Indices, Ints
-from stumpwise.core.intrinsics import Pointer, choose, pointer, pointer_as, to_cache_line
+from stumpwise.core.intrinsics import Pointer, choose, local, pointer, pointer_as, to_cache_line
 from stumpwise.core.jit import inlined, kernel, routine
 from stumpwise.core.scoring.blocks import BLOCK, CACHE_LINE, STRIDE, Layout, Splits, load_block
 
@@ -24,6 +24,9 @@ class Passes(NamedTuple):
     right_set: Ints
     right_sets: BitSets
     value: Floats  # passes × leaves
+    # A tree that votes among many classes is run once, for the class, and its passes count that.
+    vote: Floats  # what each of its leaves adds; 0 for any other tree
+    voted_for: Floats  # passes × leaves
 
 
 def plan_passes(
@@ -44,7 +47,9 @@ def plan_passes(
     tree, score = np.divmod(pairs, n_scores)
     table = np.zeros((len(pairs), 2**DEPTH))
     table[of_leaf.reshape(keys.shape), np.arange(2**DEPTH)[:, None]] = value[leaves]
-    nodes = inner[tree]
+    nodes, classes, amounts = inner[tree], column[leaves], value[leaves]
+    alike = (amounts == amounts[:, :1]).all(axis=(1, 2)) & (value.shape[1] == 1)
+    votes = alike & (depths > 1) & (classes != classes[:, :1]).any(axis=1)
     return Passes(
         tree=tree,
         score=score,
@@ -54,6 +59,8 @@ def plan_passes(
         right_set=splits.right_set[nodes],
         right_sets=splits.right_sets,
         value=table,
+        vote=np.where(votes, amounts[:, 0, 0], 0.0)[tree],
+        voted_for=classes[tree].astype(np.float64),
     )
 
 
@@ -64,6 +71,7 @@ def add_passes(
     """Add the trees' outputs to `out`: scores × rows or, kept `apart`, trees × rows."""
     skipped = to_cache_line(block)
     block = block[skipped : len(block) - CACHE_LINE + skipped]
+    ballot = local(np.float64, BLOCK)
     for start in range(0, len(X), BLOCK):
         n_rows = min(BLOCK, len(X) - start)
         load_block(layout, X, start, n_rows, block)
@@ -71,25 +79,40 @@ def add_passes(
             if passes.tree[p] >= n_trees:
                 break
             total = pointer(out, (passes.tree[p] if apart else passes.score[p]) * len(X) + start)
-            value = pointer(passes.value, p * 2**DEPTH)
-            x0, t0 = _split(passes, p, 0, block, n_rows)
-            if passes.depth[p] <= 1:
-                low, high = value[0], value[2**DEPTH - 1]
-                for r in range(n_rows):
-                    total[r] += choose(x0[r] <= t0, low, high)
+            vote, score = passes.vote[p], float(passes.score[p])
+            if vote == 0:
+                _add_tree(passes, p, pointer(passes.value, p * 2**DEPTH), block, n_rows, total)
                 continue
-            x1, t1 = _split(passes, p, 1, block, n_rows)
-            x2, t2 = _split(passes, p, 2, block, n_rows)
-            x3, t3 = _split(passes, p, 3, block, n_rows)
-            x4, t4 = _split(passes, p, 4, block, n_rows)
-            x5, t5 = _split(passes, p, 5, block, n_rows)
-            x6, t6 = _split(passes, p, 6, block, n_rows)
-            v0, v1, v2, v3 = value[0], value[1], value[2], value[3]
-            v4, v5, v6, v7 = value[4], value[5], value[6], value[7]
+            if p == 0 or passes.tree[p] != passes.tree[p - 1]:
+                for r in range(n_rows):
+                    ballot[r] = 0.0
+                _add_tree(passes, p, pointer(passes.voted_for, p * 2**DEPTH), block, n_rows, ballot)
             for r in range(n_rows):
-                low = choose(x1[r] <= t1, choose(x3[r] <= t3, v0, v1), choose(x4[r] <= t4, v2, v3))
-                high = choose(x2[r] <= t2, choose(x5[r] <= t5, v4, v5), choose(x6[r] <= t6, v6, v7))
-                total[r] += choose(x0[r] <= t0, low, high)
+                total[r] += choose(ballot[r] == score, vote, 0.0)
+
+
+@inlined
+def _add_tree(
+    passes: Passes, p: int, value: Pointer, block: Floats, n_rows: int, total: Pointer
+) -> None:
+    x0, t0 = _split(passes, p, 0, block, n_rows)
+    if passes.depth[p] <= 1:
+        low, high = value[0], value[2**DEPTH - 1]
+        for r in range(n_rows):
+            total[r] += choose(x0[r] <= t0, low, high)
+        return
+    x1, t1 = _split(passes, p, 1, block, n_rows)
+    x2, t2 = _split(passes, p, 2, block, n_rows)
+    x3, t3 = _split(passes, p, 3, block, n_rows)
+    x4, t4 = _split(passes, p, 4, block, n_rows)
+    x5, t5 = _split(passes, p, 5, block, n_rows)
+    x6, t6 = _split(passes, p, 6, block, n_rows)
+    v0, v1, v2, v3 = value[0], value[1], value[2], value[3]
+    v4, v5, v6, v7 = value[4], value[5], value[6], value[7]
+    for r in range(n_rows):
+        low = choose(x1[r] <= t1, choose(x3[r] <= t3, v0, v1), choose(x4[r] <= t4, v2, v3))
+        high = choose(x2[r] <= t2, choose(x5[r] <= t5, v4, v5), choose(x6[r] <= t6, v6, v7))
+        total[r] += choose(x0[r] <= t0, low, high)
 
 
 @inlined

@@ -44,6 +44,16 @@ def test_scores_are_those_of_walking_each_tree(model, X):
     ]
 
 
+@pytest.mark.parametrize("vote", [1.0, -0.3, 0.0])
+def test_trees_whose_leaves_only_vote_score_as_walking_them_does(depth, vote, X):
+    model = random_model(np.random.default_rng(depth), depth=depth, n_classes=5)
+    value = model.forest.value.copy()
+    value[: model.forest.tree_start[6]] = vote  # the last trees keep leaves of their own
+    predictor = Predictor(replace(model, forest=replace(model.forest, value=value)))
+    for some in (predictor, predictor.first(4)):
+        assert np.array_equal(some.scores(X), [naive_scores(some.model, row) for row in X])
+
+
 def swept_leaves(model, X):
     plan, leaves = sweeps.plan_sweeps(model), np.empty((len(model.forest), len(X)), np.int32)
     sweeps.find_leaves(plan, as_bytes(X), sweeps.empty_block(plan), leaves)
