@@ -38,18 +38,19 @@ def plan_passes(
         children = np.maximum(splits.left[nodes] + [0, 1], nodes)
         levels.append(children.reshape(len(roots), -1))
     inner, leaves = np.hstack(levels[:-1]), levels[-1]
+    columns, amounts = column[leaves], value[leaves]
 
     # One pass for each score that a tree touches.
-    scores = column[leaves][..., None] + np.arange(value.shape[1])
+    scores = columns[..., None] + np.arange(value.shape[1])
     n_scores = scores.max() + 1
     keys = np.arange(len(roots))[:, None, None] * n_scores + scores
     pairs, of_leaf = np.unique(keys, return_inverse=True)
     tree, score = np.divmod(pairs, n_scores)
     table = np.zeros((len(pairs), 2**DEPTH))
-    table[of_leaf.reshape(keys.shape), np.arange(2**DEPTH)[:, None]] = value[leaves]
-    nodes, classes, amounts = inner[tree], column[leaves], value[leaves]
+    table[of_leaf.reshape(keys.shape), np.arange(2**DEPTH)[:, None]] = amounts
+    nodes = inner[tree]
     alike = (amounts == amounts[:, :1]).all(axis=(1, 2)) & (value.shape[1] == 1)
-    votes = alike & (depths > 1) & (classes != classes[:, :1]).any(axis=1)
+    votes = alike & (depths > 1) & (columns != columns[:, :1]).any(axis=1)
     return Passes(
         tree=tree,
         score=score,
@@ -60,7 +61,7 @@ def plan_passes(
         right_sets=splits.right_sets,
         value=table,
         vote=np.where(votes, amounts[:, 0, 0], 0.0)[tree],
-        voted_for=classes[tree].astype(np.float64),
+        voted_for=columns[tree].astype(np.float64),
     )
 
 
