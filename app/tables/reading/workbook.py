@@ -34,6 +34,7 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
+_ZIP_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}  # the two that a workbook may use
 # calamine lays out the whole rectangle between the furthest cells, at 32 bytes each.
 _MOST_SPANNED_CELLS = 100_000_000
 _FREE_SPAN = 5_000_000
@@ -71,7 +72,8 @@ def read_workbook(
 
 def _check_size(file: BinaryIO, limits: Limits) -> None:
     with zipfile.ZipFile(file) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
+        methods = {member.compress_type for member in archive.infolist()}
+        if "xl/workbook.xml" not in archive.namelist() or not methods <= _ZIP_METHODS:
             raise not_a_table()
         limits.check_bytes(sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():

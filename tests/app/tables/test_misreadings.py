@@ -112,6 +112,16 @@ def test_cells_merged_down_a_column_count_in_each_row():
     assert read(file.getvalue()).head(2) == [["N", 1], ["N", 2]]
 
 
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, zipfile.ZIP_ZSTANDARD])
+def test_a_damaged_archive_of_another_method_is_no_workbook(method):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        archive.writestr("xl/workbook.xml", bytes(range(256)) * 50)
+    damaged = file.getvalue()[:50] + b"\xff" * 40 + file.getvalue()[90:]
+    with pytest.raises(DataError, match="not a table"):
+        read(damaged)
+
+
 def test_other_sheets_are_mentioned():
     book = as_xlsx({"About": [["key", "value"], ["by", "me"]], "Data": [["a", "y"], [1, 2]]})
     with pytest.raises(DataError, match='sheet "About", not "Data"'):
