@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-trixie AS build
 
 WORKDIR /source
 COPY . .
@@ -8,7 +8,7 @@ RUN python -m venv --without-pip /opt/stumpwise \
     && NUMBA_CACHE_DIR=/var/cache/stumpwise /opt/stumpwise/bin/stumpwise compile
 
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 RUN useradd --uid 10001 --no-log-init --home-dir /data --shell /usr/sbin/nologin stumpwise \
     && install --directory --owner 10001 --mode 700 /data

@@ -5,12 +5,9 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-
-T = TypeVar("T")
 
 OURS = "Stumpwise"
 _TURNS = 3
@@ -34,7 +31,7 @@ class Result:
         return self.peer_seconds / self.seconds
 
 
-def timed(work: Callable[[], T], *, budget: float = 1.0, at_most: int = 200) -> tuple[float, T]:
+def timed[T](work: Callable[[], T], *, budget: float = 1.0, at_most: int = 200) -> tuple[float, T]:
     """The shortest of as many runs as fit in `budget` seconds, and what the last returned."""
     times: list[float] = []
     while True:

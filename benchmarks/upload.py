@@ -73,14 +73,14 @@ def _accuracy(client: httpx.Client, ref: str, test: Path) -> float:
     return float(answer.raise_for_status().json()["metrics"]["accuracy"])
 
 
-def _peer(path: Path, depth: int) -> "lightgbm.Booster":
+def _peer(path: Path, depth: int) -> lightgbm.Booster:
     rows = pd.read_csv(path)
     labels = rows.pop("y")
     parameters = {
         "objective": "binary",
         "max_depth": depth,
         "num_leaves": 2**depth,
-        "num_threads": len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0,
+        "num_threads": os.process_cpu_count(),
         "verbose": -1,
     }
     return lightgbm.train(parameters, lightgbm.Dataset(rows, labels), ROUNDS)

@@ -33,10 +33,10 @@ class Binned(NamedTuple):
     bins: Bins  # features × rows
     features: Features
 
-    def take(self, rows: Ints) -> "Binned":
+    def take(self, rows: Ints) -> Binned:
         return Binned(self.bins.take(rows, axis=1), self.features)
 
-    def without_rare_categories(self, min_rows: int) -> "Binned":
+    def without_rare_categories(self, min_rows: int) -> Binned:
         """Categories of fewer rows count as missing."""
         if min_rows == 1 or not self.features.categorical.any():
             return self

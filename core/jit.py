@@ -11,19 +11,17 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A routine would otherwise inherit `fastmath` from its first caller.
 _FLAGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": False}
 _KERNEL_SOURCE = re.compile(rb"core\.jit|import numba|from numba|NamedTuple|MAX_BINS =|LEAF =")
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     # numba reads this setting as it wraps the function; users' own kernels keep theirs.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
@@ -33,22 +31,22 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = previous
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call."""
     return _callee(function)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a routine into its callers, for the innermost loops."""
     return _callee(function, forceinline=True)
 
 
-def summing(function: Function) -> Function:
+def summing[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a routine whose sums LLVM may reorder, to vectorise them. The order is fixed."""
     return _callee(function, fastmath={"reassoc", "nsz"})
 
 
-def _callee(function: Function, **flags: object) -> Function:
+def _callee[Function: Callable[..., Any]](function: Function, **flags: object) -> Function:
     dispatcher = numba.njit(**{**_FLAGS, "no_cpython_wrapper": True, **flags})(function)
     resolve = dispatcher.get_call_template
 

@@ -44,7 +44,7 @@ class Forest:
     def nodes(self, tree: int) -> slice:
         return slice(int(self.tree_start[tree]), int(self.tree_start[tree + 1]))
 
-    def first(self, n_trees: int) -> "Forest":
+    def first(self, n_trees: int) -> Forest:
         end = self.tree_start[n_trees]
         arrays = {name: getattr(self, name)[:end] for name in NODE_ARRAYS}
         n_sets = arrays["category_set"].max(initial=NUMERIC) + 1

@@ -16,10 +16,7 @@ _MAX_THREADS = 4096
 @cache
 def available_threads() -> int:
     """The processors that this process may use, within its container's CPU quota."""
-    if hasattr(os, "sched_getaffinity"):
-        processors = len(os.sched_getaffinity(0))
-    else:
-        processors = os.cpu_count() or 1
+    processors = os.process_cpu_count() or 1
     return min(processors, cpu_quota(Path("/sys/fs/cgroup")) or processors)
 
 

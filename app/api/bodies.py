@@ -54,7 +54,7 @@ class Body:
                 self.limit_to(self._limit, self._advice)
         return b"".join(chunks)
 
-    async def chunks(self) -> AsyncGenerator[bytes, None]:
+    async def chunks(self) -> AsyncGenerator[bytes]:
         while self.has_more:
             yield await self.read()
 

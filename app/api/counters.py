@@ -34,7 +34,7 @@ class Counters:
         self._own = self._all[process * _PART_BYTES : (process + 1) * _PART_BYTES]
         self._series = dict(_slots(self._own))
 
-    def series(self, name: str, *, otherwise: str, spare: int) -> "memoryview[float]":
+    def series(self, name: str, *, otherwise: str, spare: int) -> memoryview[float]:
         """This process's `N_VALUES` counters of that name, to add to.
 
         A new name must leave `spare` slots free, or it is counted as `otherwise`.
@@ -57,7 +57,7 @@ class Counters:
         return {name: list(map(sum, zip(*parts[name], strict=True))) for name in sorted(parts)}
 
 
-def _slots(part: memoryview) -> Iterator[tuple[str, "memoryview[float]"]]:
+def _slots(part: memoryview) -> Iterator[tuple[str, memoryview[float]]]:
     for start in range(0, len(part), _SLOT_BYTES):
         slot = part[start : start + _SLOT_BYTES]
         if not slot[_LENGTH]:

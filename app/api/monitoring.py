@@ -60,11 +60,11 @@ class Monitor:
     def report(self, database: Database) -> bytes:
         return generate_latest(_Traffic(self._counters)) + generate_latest(_Jobs(database))
 
-    def _find_requests(self, method: str, route: str, status: int) -> "memoryview[float]":
+    def _find_requests(self, method: str, route: str, status: int) -> memoryview[float]:
         name = f"requests {method} {route} {status}"
         return self._counters.series(name, otherwise="requests (other) (other) (other)", spare=2)
 
-    def _find_rows(self, model: str) -> "memoryview[float]":
+    def _find_rows(self, model: str) -> memoryview[float]:
         """There is no end to the names of models, so they get half of the slots at most."""
         return self._counters.series(f"rows {model}", otherwise="rows (other)", spare=N_SLOTS // 2)
 

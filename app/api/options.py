@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache, lru_cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import orjson
 from pydantic import BaseModel, ValidationError
@@ -15,7 +15,6 @@ from stumpwise.app.errors import TooLargeError
 from stumpwise.app.tables.nesting import check_depth
 from stumpwise.core.errors import OptionError
 
-Options = TypeVar("Options", bound=BaseModel)
 JsonSchema = Mapping[str, Any]
 
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
@@ -27,7 +26,7 @@ _MAX_NAME = 60
 _REMEMBERED_BYTES = 1024
 
 
-def read_options(
+def read_options[Options: BaseModel](
     kind: type[Options],
     values: dict[str, Any],
     texts: Sequence[tuple[str, str]] = (),
@@ -49,7 +48,7 @@ def _remembered(kind: type[BaseModel], text: bytes, other_names: tuple[str, ...]
     return _read(kind, orjson.loads(text), (), other_names)
 
 
-def _read(
+def _read[Options: BaseModel](
     kind: type[Options],
     values: dict[str, Any],
     texts: Sequence[tuple[str, str]],

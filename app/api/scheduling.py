@@ -2,14 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
 
 from stumpwise.app.api.services import Services
 from stumpwise.app.errors import TooLargeError
 from stumpwise.app.registry.cache import LoadedModel
 from stumpwise.core.threads import available_threads
-
-Result = TypeVar("Result")
 
 # Rough costs in nanoseconds. A thread costs a tenth of a millisecond, and the loop can spare two.
 _LOOP_BUDGET = 2_000_000
@@ -30,7 +27,7 @@ def is_light(loaded: LoadedModel, n_rows: int, cell_cost: int) -> bool:
     return n_rows * row_cost <= _LOOP_BUDGET
 
 
-async def in_thread(services: Services, work: Callable[[int], Result]) -> Result:
+async def in_thread[Result](services: Services, work: Callable[[int], Result]) -> Result:
     """`work` is told how many threads it may use in turn."""
     return await asyncio.wrap_future(services.batches.submit(work, available_threads()))
 

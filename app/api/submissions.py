@@ -6,9 +6,10 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, replace
 from tempfile import SpooledTemporaryFile
-from typing import Any, BinaryIO, Generic
+from typing import Any, BinaryIO
 from urllib.parse import parse_qsl
 
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -17,7 +18,7 @@ from starlette.requests import Request
 from stumpwise.app.api.bodies import CHUNK_BYTES, Body
 from stumpwise.app.api.documents import read_document
 from stumpwise.app.api.messages import JSON, Incoming
-from stumpwise.app.api.options import Options, field_schemas, read_options
+from stumpwise.app.api.options import field_schemas, read_options
 from stumpwise.app.api.services import Injected
 from stumpwise.app.errors import StorageFullError
 from stumpwise.app.payloads.reading import ReadingOptions
@@ -45,7 +46,7 @@ Texts = list[tuple[str, str]]
 
 
 @dataclass(slots=True)
-class Submission(Generic[Options]):
+class Submission[Options: BaseModel]:
     """A request's options, with a file or with the lists of its JSON body."""
 
     options: Options
@@ -101,7 +102,9 @@ def _named_as(schema: Schema, table: Table, width: int) -> Table:
     return replace(table, names=names[: len(table.names)])
 
 
-def submitted(kind: type[Options]) -> Callable[..., AsyncIterator[Submission[Options]]]:
+def submitted[Options: BaseModel](
+    kind: type[Options],
+) -> Callable[..., AsyncIterator[Submission[Options]]]:
     """A dependency that gives a route its `Submission`, and closes the file afterwards."""
 
     async def dependency(
@@ -116,7 +119,7 @@ def submitted(kind: type[Options]) -> Callable[..., AsyncIterator[Submission[Opt
     return dependency
 
 
-def json_body(kind: type[Options]) -> Callable[..., Awaitable[Options]]:
+def json_body[Options: BaseModel](kind: type[Options]) -> Callable[..., Awaitable[Options]]:
     """A dependency for a small body of options alone, under any Content-Type."""
 
     async def dependency(request: Request, services: Injected) -> Options:
@@ -130,7 +133,7 @@ def json_body(kind: type[Options]) -> Callable[..., Awaitable[Options]]:
     return dependency
 
 
-async def read_submission(
+async def read_submission[Options: BaseModel](
     incoming: Incoming, kind: type[Options], settings: Settings
 ) -> Submission[Options]:
     """The caller closes the result."""
@@ -180,7 +183,7 @@ def _is_document(head: bytes, media_type: bytes) -> bool:
     return media_type not in _JSON_LINES
 
 
-def _is_table(values: dict[str, Any], kind: type[Options]) -> bool:
+def _is_table(values: dict[str, Any], kind: type[BaseModel]) -> bool:
     """Whether a JSON object is a file after all: a record, cells by column, or pandas' forms."""
     if "data" in values and values.keys() <= {"data", "columns", "index", "schema"}:
         return True
@@ -193,7 +196,7 @@ def _is_table(values: dict[str, Any], kind: type[Options]) -> bool:
     )
 
 
-def _from_document(
+def _from_document[Options: BaseModel](
     values: dict[str, Any], kind: type[Options], texts: Texts, n_bytes: int
 ) -> Submission[Options]:
     lists = {name: values.pop(name) for name in DATA_KEYS if name in values}
@@ -209,7 +212,9 @@ def _from_document(
     return submission
 
 
-async def _from_file(head: bytes, body: Body, options: Options) -> Submission[Options]:
+async def _from_file[Options: BaseModel](
+    head: bytes, body: Body, options: Options
+) -> Submission[Options]:
     spool = UploadFile(SpooledTemporaryFile(CHUNK_BYTES))  # type: ignore[arg-type]  # noqa: SIM115
     try:
         await spool.write(head)
@@ -232,7 +237,7 @@ class _FormParser(MultiPartParser):
         self.has_ended = True
 
 
-async def _from_form(
+async def _from_form[Options: BaseModel](
     incoming: Incoming, body: Body, kind: type[Options], texts: Texts
 ) -> Submission[Options]:
     parser = _FormParser(Headers(scope=incoming.scope), body.chunks(), max_files=1)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _LEARNING = "Learning (Stumpwise chooses what is left out)"
-_FORMATS: dict[str, "TableFormat"] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+_FORMATS: dict[str, TableFormat] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 # Parameters that steer the command. All others are options of the request.
 _LOCAL = {"file", "model", "output", "format", "wait", "as_json", "url"}
 

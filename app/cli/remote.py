@@ -27,7 +27,7 @@ ModelRef = Annotated[str, typer.Argument(metavar="MODEL", help="name, name:3 or 
 
 
 @contextmanager
-def connected(url: str | None) -> Iterator["Client"]:
+def connected(url: str | None) -> Iterator[Client]:
     """A client, with every expected failure turned into one line and an exit code."""
     from stumpwise.app.client.client import Client
     from stumpwise.app.client.errors import UnreachableError

@@ -20,7 +20,7 @@ _MOST_NAMES = 12
 _MOST_ROWS = 40
 
 
-def print_card(card: "ModelCard", *, as_json: bool) -> None:
+def print_card(card: ModelCard, *, as_json: bool) -> None:
     if as_json:
         print_json(card.model_dump(mode="json"))
         return
@@ -50,7 +50,7 @@ def print_card(card: "ModelCard", *, as_json: bool) -> None:
     warn(card.warnings)
 
 
-def print_predictions(answer: "Predictions", *, as_json: bool) -> None:
+def print_predictions(answer: Predictions, *, as_json: bool) -> None:
     if as_json:
         print_json(answer.model_dump(mode="json", exclude_unset=True))
         return
@@ -73,7 +73,7 @@ def _largest(contributions: dict[str, float]) -> str:
     return ", ".join(f"{name} {contributions[name]:+.3g}" for name in names)
 
 
-def print_models(cards: list["ModelCard"]) -> None:
+def print_models(cards: list[ModelCard]) -> None:
     rows = []
     for card in cards:
         metric = _METRICS[card.task][0]
@@ -92,12 +92,12 @@ def print_models(cards: list["ModelCard"]) -> None:
     print_table(["Model", "Aliases", "Target", "Algorithm", "Rounds", "Test", "Created"], rows)
 
 
-def print_jobs(jobs: list["Job"]) -> None:
+def print_jobs(jobs: list[Job]) -> None:
     rows = [(job.id, job.status, job.name, _local_time(job.created_at), _news(job)) for job in jobs]
     print_table(["Job", "Status", "Name", "Created", "Outcome"], rows)
 
 
-def _news(job: "Job") -> str:
+def _news(job: Job) -> str:
     if job.status == "running":
         return f"{job.progress.stage} {job.progress.done:,}/{job.progress.total:,}"
     return f"{job.model.name}:{job.model.version}" if job.model else job.error or ""

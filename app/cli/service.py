@@ -67,7 +67,7 @@ def compile_kernels() -> None:
     load_training_kernels()
 
 
-def _start() -> "Settings":
+def _start() -> Settings:
     """Read the settings and set up the log."""
     from pydantic import ValidationError
 

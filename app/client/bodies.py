@@ -40,7 +40,7 @@ def rows_request(rows: Any, options: Options) -> Request:
     return json_request({**options, "rows": orjson.Fragment(text)})
 
 
-def table_request(table: "Table", options: Options, rows: slice = slice(None)) -> Request:
+def table_request(table: Table, options: Options, rows: slice = slice(None)) -> Request:
     """A table as Parquet, which keeps its types and is read far faster than JSON."""
     import polars as pl
 
@@ -98,7 +98,7 @@ def with_declared_categories(rows: Any, options: Options) -> Options:
     return {**options, "categorical": [*([named] if isinstance(named, str) else named), *declared]}
 
 
-def read_values(rows: Any, options: Options) -> "Table":
+def read_values(rows: Any, options: Options) -> Table:
     from stumpwise.app.tables.reading.frames import table_from_values
 
     table = table_from_values(plain_rows(rows), options.get("columns"))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Literal, Self, TypeVar, Unpack
+from typing import IO, Any, Literal, Self, Unpack
 from urllib.parse import quote
 
 from stumpwise.app.client import bodies
@@ -27,7 +27,6 @@ from stumpwise.app.payloads.predictions import Predictions
 from stumpwise.app.rows import Rows, is_file, plain_rows
 from stumpwise.core.errors import DataError, OptionError, StumpwiseError
 
-Item = TypeVar("Item")
 TableFormat = Literal["csv", "jsonl", "parquet"]
 
 DEFAULT_URL = "http://localhost:8000"
@@ -257,7 +256,7 @@ class Client:
         with bodies.upload_request(file, {"name": name}) as request:
             return self._server.ask(ModelCard, "POST", "/models/import", **request)
 
-    def _items(self, kind: type[Page[Item]], path: str, **filters: object) -> Iterator[Item]:
+    def _items[Item](self, kind: type[Page[Item]], path: str, **filters: object) -> Iterator[Item]:
         params = {name: value for name, value in filters.items() if value is not None}
         while True:
             page = self._server.ask(kind, "GET", path, params=params)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -13,8 +13,6 @@ from pydantic import BaseModel, ValidationError
 from stumpwise.app.client.errors import ResponseError, UnreachableError
 from stumpwise.app.payloads.problems import Problem
 from stumpwise.core.errors import OptionError
-
-Payload = TypeVar("Payload", bound=BaseModel)
 
 # After these, the server has certainly not acted.
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
@@ -47,7 +45,9 @@ class Connection:
     def close(self) -> None:
         self._http.close()
 
-    def ask(self, kind: type[Payload], method: str, path: str, **request: Any) -> Payload:
+    def ask[Payload: BaseModel](
+        self, kind: type[Payload], method: str, path: str, **request: Any
+    ) -> Payload:
         with self.stream(method, path, **request) as response:
             body = response.read()
         try:

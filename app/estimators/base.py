@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+import stumpwise
 from stumpwise.app.estimators import inputs
 from stumpwise.app.estimators.settings import options_of, threads_of
 from stumpwise.app.exchange.model_file import History, ModelBundle
@@ -30,9 +31,6 @@ from stumpwise.core.explain.importance import feature_importance
 from stumpwise.core.fitting import fit
 from stumpwise.core.results import Fit
 from stumpwise.core.scoring.predictor import Predictor
-
-if TYPE_CHECKING:
-    from stumpwise.app.client.client import Client
 
 # A published card needs training metrics. Measuring every row would slow each fit for them.
 _MEASURED_ROWS = 2_000
@@ -67,12 +65,10 @@ class AdaBoost(BaseEstimator):  # type: ignore[misc]
         shares = feature_importance(self.model_.bundle.model)
         return np.bincount(owners, shares, len(positions)).astype(np.float64)
 
-    def publish(self, name: str, client: "Client | None" = None) -> ModelCard:
+    def publish(self, name: str, client: stumpwise.Client | None = None) -> ModelCard:
         """Store the model as the next version of `name`, by default on STUMPWISE_URL."""
-        from stumpwise.app.client.client import Client
-
         check_is_fitted(self)
-        with Client() if client is None else nullcontext(client) as server:
+        with stumpwise.Client() if client is None else nullcontext(client) as server:
             return server.import_model(self.model_.to_bytes(), name=name)
 
     def __sklearn_is_fitted__(self) -> bool:

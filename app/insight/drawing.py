@@ -24,7 +24,7 @@ class _Box:
     node: Node
     level: int
     y: float  # of its middle
-    parent: "_Box | None"
+    parent: _Box | None
 
 
 def draw(tree: Tree, *, classes: Sequence[Label] | None, theme: Theme) -> str:

@@ -60,7 +60,7 @@ class Rows:
 
 def collect(
     *,
-    training: "Training",
+    training: Training,
     data: Data,
     row_numbers: Ints,
     test: Data | None,

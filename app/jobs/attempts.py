@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -22,8 +22,6 @@ from stumpwise.app.storage.tables import job_recipes, jobs
 
 REPORT_SECONDS = 0.2
 RETRY_SECONDS = 0.5
-
-Result = TypeVar("Result")
 
 
 class NotOursError(Exception):
@@ -47,7 +45,7 @@ class Attempt:
         if self._lost:
             raise NotOursError
 
-    def patiently(self, use_database: Callable[[], Result]) -> Result:
+    def patiently[Result](self, use_database: Callable[[], Result]) -> Result:
         """Sit out an outage, rather than lose the work done so far."""
         while True:
             with suppress(UnavailableError):

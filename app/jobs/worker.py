@@ -93,7 +93,7 @@ class Worker:
                 )
                 if attempt is None or self._succeeds(attempt):
                     return
-            except (NotOursError, UnavailableError, StorageFullError):
+            except NotOursError, UnavailableError, StorageFullError:
                 time.sleep(RETRY_SECONDS / 5)
             except Exception:
                 logger.exception("The worker cannot record a job's state", extra={"job": job_id})

@@ -1,7 +1,8 @@
 """Why a model answers as it does: for one row, and for each feature."""
 
+from typing import TypedDict
+
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
-from typing_extensions import TypedDict
 
 from stumpwise.app.payloads.metrics import Finite, Label
 

@@ -15,8 +15,8 @@ class Node(Finite):
     n_rows: int = Field(description="The distinct training rows that reached it.")
     condition: str | None = Field(description="What holds on the way from its parent.")
     split: Split | None = None
-    left: "Node | None" = None
-    right: "Node | None" = None
+    left: Node | None = None
+    right: Node | None = None
     hidden_leaves: int = Field(default=0, description="Above 0 where the tree is cut.")
     vote: Label | None = Field(
         default=None, description="The class that a leaf favours, or its quantity."

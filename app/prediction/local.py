@@ -36,7 +36,7 @@ from stumpwise.core.threads import available_threads
 _FEW_ROWS = 16
 
 
-def load(source: FilePath | IO[bytes] | bytes) -> "LocalModel":
+def load(source: FilePath | IO[bytes] | bytes) -> LocalModel:
     """Open an exported model. It holds no code, and a damaged one raises `DamagedModelError`."""
     return LocalModel(unpack(source if isinstance(source, bytes) else _bytes_of(source)))
 
@@ -58,7 +58,7 @@ class LocalModel:
     def __repr__(self) -> str:
         return f"<LocalModel {self.card.name}:{self.card.version}, {self.card.n_rounds} rounds>"
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "LocalModel"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[Callable[[bytes], LocalModel], tuple[bytes]]:
         """A pickle holds the model file, which later releases can read."""
         return load, (self.to_bytes(),)
 

@@ -164,7 +164,7 @@ def _read_binary(tensor: InputTensor, data: memoryview) -> Elements:
             texts.append(str(data[start:end], "utf-8"))
         if end > len(data):
             raise ValueError("the last element is cut short")
-    except (ValueError, struct.error):
+    except ValueError, struct.error:
         raise DataError(
             f"The bytes of the input {quoted(tensor.name)} are not whole {tensor.datatype} values"
             f"{' in UTF-8' if tensor.datatype == 'BYTES' else ''}."

@@ -145,7 +145,7 @@ def _empty_log(database: Database) -> None:
             connection.invalidate()
 
 
-def _remove(turns: "_Turns", blob_id: str) -> None:
+def _remove(turns: _Turns, blob_id: str) -> None:
     key = (chunks.c.blob_id, chunks.c.part, chunks.c.position)
     few = sa.select(*key).where(chunks.c.blob_id == blob_id).limit(2)
     expired = (blobs.c.id == blob_id) & _EXPIRED

@@ -17,7 +17,7 @@ _FORMS = (
 def parse_url(text: str) -> URL:
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise OptionError(_FORMS) from None
     backend = url.drivername.partition("+")[0]
     if backend in ("postgresql", "postgres") and "@" not in (url.host or ""):

@@ -101,7 +101,7 @@ class Encoder:
             if self.numeric and (X := _plain_numbers(picked)) is not None:
                 return Encoded(self._without_markers(X), [])
             return self._read_cells(picked)
-        except (_Unusual, OverflowError):
+        except _Unusual, OverflowError:
             by_column = zip(self._names, zip(*picked, strict=True), strict=True)
             return self.table(table_from_columns(dict(by_column)))
 

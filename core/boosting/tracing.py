@@ -50,11 +50,12 @@ def _impurity(run: Run, grower: Grower, weights: Floats, gains: Floats) -> Float
     rules = grower.rules
     if rules.quantity:
         deviations = grower.rows.target - np.average(grower.rows.target, weights=weights)
-        before, gains = np.average(deviations**2, weights=weights), gains * rules.target_span**2 / 2
+        before = float(np.average(deviations**2, weights=weights))
+        gains = gains * rules.target_span**2 / 2
     else:
         shares = np.bincount(grower.rows.label, weights) / weights.sum()
         shares = shares[shares > 0]
-        before = -shares @ np.log2(shares) if rules.entropy else shares @ (1 - shares)
+        before = float(-shares @ np.log2(shares) if rules.entropy else shares @ (1 - shares))
     after = np.where(before - gains > 1e-9 * before, before - gains, 0.0)
     return 2 * after if run.plan.algorithm == GENTLE else after  # the variance of ±1
 

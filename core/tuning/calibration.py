@@ -44,7 +44,7 @@ def calibrate(scores: Floats, y: Indices, weight: Floats) -> tuple[float, Floats
         p /= p.sum(axis=0)
         expected = (p * gaps).sum(axis=0)
         curvature = shares @ ((p * gaps * gaps).sum(axis=0) - expected**2)
-        step = float((wanted - shares @ expected) / max(curvature, 1e-300))
+        step = float(wanted - shares @ expected) / max(float(curvature), 1e-300)
         if abs(step) < 1e-3 * scale or scale < 1e-3:
             break
         scale = min(max(scale + step, scale / 3), scale * 3)

@@ -1,7 +1,6 @@
 """Shuffled splits of rows that keep each class's share, and each stretch of a quantity's."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -9,10 +8,10 @@ from stumpwise.core.arrays import Flags, Floats, Indices, Ints
 from stumpwise.core.data import Data
 from stumpwise.core.tuning.copies import originals
 
-Sides = TypeVar("Sides", Flags, Ints)
 
-
-def keeping_copies_together(data: Data, split: Callable[[Indices | Floats], Sides]) -> Sides:
+def keeping_copies_together[Sides: (Flags, Ints)](
+    data: Data, split: Callable[[Indices | Floats], Sides]
+) -> Sides:
     """What `split` makes of the targets, with each copy of a row on its original's side."""
     original = originals(data)
     if original is None:

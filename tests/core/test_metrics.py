@@ -17,7 +17,7 @@ def test_class_metrics_agree_with_scikit_learn(n_classes, weighted):
     assert ours.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(y, labels, **by))
     assert ours.log_loss == pytest.approx(metrics.log_loss(y, p, **by))
     assert ours.roc_auc == pytest.approx(metrics.roc_auc_score(np.eye(n_classes)[y], p, **by))
-    by_class = metrics.precision_recall_fscore_support(y, labels, **by)[:3]
+    by_class = metrics.precision_recall_fscore_support(y, labels, average=None, **by)[:3]
     np.testing.assert_allclose([ours.precision, ours.recall, ours.f1], by_class)
     assert ours.confusion_matrix == metrics.confusion_matrix(y, labels).tolist()
 

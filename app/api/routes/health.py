@@ -43,7 +43,7 @@ async def readiness(services: Services) -> Readiness:
         # Not in the routes' pool of threads, which uploads may have filled.
         asking = asyncio.to_thread(job_statistics, services.database)
         jobs = await asyncio.wait_for(asking, _PATIENCE_SECONDS)
-    except (TimeoutError, UnavailableError):
+    except TimeoutError, UnavailableError:
         # This path is open to all, so it does not say where the database is.
         raise UnavailableError("The database does not answer.") from None
     return Readiness(status="ready", training_workers=jobs.live_workers)

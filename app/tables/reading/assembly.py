@@ -35,7 +35,9 @@ def assemble(
     scored = schema is not None and len(columns) <= _NARROW
     if columns and not scored and all(map(_has_blanks, columns)):
         frame = frame_of(columns)
-        empty = frame.select(pl.all_horizontal(map(_blank_cells, frame.columns, frame.dtypes)))
+        empty = frame.select(
+            pl.all_horizontal(map(_blank_cells, frame.columns, frame.dtypes, strict=True))
+        )
         spacers = empty.to_series()
         used = (~spacers).arg_true()
         if len(used) and (inside := used[-1] + 1 - len(used)):

@@ -241,7 +241,7 @@ class _Blocks:
         if frame is None:
             file.seek(start)
             frame = self._line_by_line(start + len(block))
-        return list(map(_compact, frame.get_columns(), self.floats))
+        return list(map(_compact, frame.get_columns(), self.floats, strict=True))
 
     def _without_blank_lines(self, block: bytes) -> pl.DataFrame | None:
         # Between quotation marks, a blank line is part of a cell.
@@ -286,7 +286,7 @@ class _Blocks:
             return pl.read_csv(
                 io.BytesIO(block), has_header=False, separator=self.lines.delimiter, schema=types
             )
-        except (pl.exceptions.PolarsError, OSError):
+        except pl.exceptions.PolarsError, OSError:
             return None
 
     def _line_by_line(self, end: int) -> pl.DataFrame:

@@ -32,7 +32,7 @@ def gunzipped(file: BinaryIO, limits: Limits, stack: ExitStack) -> BinaryIO:
             while piece := packed.read(_PIECE):
                 limits.check_bytes(plain.tell() + len(piece))
                 plain.write(piece)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise DataError("The gzip file is damaged or cut short. Send it again.") from None
     plain.seek(0)
     return plain

@@ -47,9 +47,8 @@ def test_calibration_is_scikit_learns():
     positive, probability, _ = scored_rows(500, digits=9)
     probability[:2] = 0, 1
     found = calibration(positive, probability, np.ones(500))
-    assert_allclose(
-        [found.observed, found.predicted], calibration_curve(positive, probability, n_bins=10)
-    )
+    expected = calibration_curve(positive, probability, n_bins=10, strategy="uniform")
+    assert_allclose([found.observed, found.predicted], expected)
     assert found.n_rows.sum() == 500
 
 
