@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 OURS = "Stumpwise"
 _TURNS = 3
+# A slow spell can outlast three turns of short work.
+_TURNS_OF_SHORT_WORK, _SHORT_SECONDS = 12, 0.05
 # The peers' threads spin for a while after their work.
 _SETTLING_SECONDS = 0.05
 
@@ -47,12 +49,15 @@ def best_time(work: Callable[[], object], *, budget: float = 1.0, at_most: int =
 
 
 def in_turns(works: Mapping[str, Callable[[], object]], *, budget: float) -> dict[str, float]:
-    """Each one's shortest run in three turns, so that a slow spell of the machine falls on all."""
+    """Each one's shortest run, taking turns so that a slow spell of the machine falls on all."""
     seconds = dict.fromkeys(works, math.inf)
-    for _ in range(_TURNS):
+    for turn in range(_TURNS_OF_SHORT_WORK):
+        if turn >= _TURNS and max(seconds.values()) > _SHORT_SECONDS:
+            break
         for name, work in works.items():
             time.sleep(_SETTLING_SECONDS)
-            seconds[name] = min(seconds[name], best_time(work, budget=budget / _TURNS))
+            shortest = best_time(work, budget=budget / (_TURNS if turn < _TURNS else 10))
+            seconds[name] = min(seconds[name], shortest)
     return seconds
 
 

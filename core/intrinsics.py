@@ -14,8 +14,15 @@ Pointer = Any
 _INT64 = ir.IntType(64)
 
 
-def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
+def operation(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(definition))
+
+
+def repeat(builder: Any, value: Any, n_lanes: int) -> Any:
+    """The code for a vector with `value` in every lane."""
+    vector, lane = ir.VectorType(value.type, n_lanes), ir.IntType(32)
+    first = builder.insert_element(vector(ir.Undefined), value, lane(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(lane, n_lanes)(None))
 
 
 def _element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -24,13 +31,13 @@ def _element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(array.data, [args[1]])
 
 
-@_operation
+@operation
 def pointer(_: Any, array: Any, offset: Any) -> Any:
     """A pointer `offset` elements into a C-ordered array."""
     return types.CPointer(array.dtype)(array, types.int64), _element
 
 
-@_operation
+@operation
 def pointer_as(_: Any, array: Any, dtype: Any) -> Any:
     """A pointer that reads an array's memory as `dtype`."""
 
@@ -41,7 +48,7 @@ def pointer_as(_: Any, array: Any, dtype: Any) -> Any:
     return types.CPointer(dtype.instance_type)(array, dtype), generate
 
 
-@_operation
+@operation
 def local(_: Any, dtype: Any, size: Any) -> Any:
     """A pointer to a constant number of elements on the stack, which nothing else can overlap."""
     if not isinstance(size, types.IntegerLiteral):
@@ -57,7 +64,7 @@ def local(_: Any, dtype: Any, size: Any) -> Any:
     return types.CPointer(dtype.instance_type)(dtype, size), generate
 
 
-@_operation
+@operation
 def advance(_: Any, address: Any, offset: Any) -> Any:
     """The pointer `offset` elements further on."""
     return address(address, types.int64), lambda _c, builder, _s, args: builder.gep(
@@ -65,7 +72,7 @@ def advance(_: Any, address: Any, offset: Any) -> Any:
     )
 
 
-@_operation
+@operation
 def to_cache_line(_: Any, array: Any) -> Any:
     """How many of an array's elements come before the first that starts a cache line."""
 
@@ -77,7 +84,7 @@ def to_cache_line(_: Any, array: Any) -> Any:
     return types.int64(array), generate
 
 
-@_operation
+@operation
 def prefetch(_: Any, address: Any) -> Any:
     """Start to fetch a cache line that will soon be read."""
 
@@ -92,7 +99,7 @@ def prefetch(_: Any, address: Any) -> Any:
     return types.none(address), generate
 
 
-@_operation
+@operation
 def add_pair(_: Any, address: Any, first: Any, second: Any) -> Any:
     """Add to two neighbouring int64 in one vector operation."""
 
@@ -108,7 +115,7 @@ def add_pair(_: Any, address: Any, first: Any, second: Any) -> Any:
     return types.none(address, types.int64, types.int64), generate
 
 
-@_operation
+@operation
 def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     """`if_true if condition else if_false`, without a branch to mispredict."""
 
@@ -120,7 +127,7 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return if_true(types.boolean, if_true, if_true), generate
 
 
-@_operation
+@operation
 def nonzero_bytes(_: Any, address: Any) -> Any:
     """A word with a bit for each of the 64 bytes at an address that is not 0."""
 
@@ -132,28 +139,27 @@ def nonzero_bytes(_: Any, address: Any) -> Any:
     return types.int64(address), generate
 
 
-@_operation
+@operation
 def count_of_16_below(_: Any, address: Any, value: Any) -> Any:
     """How many of the 16 floats at an address are below `value`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector, lane = ir.VectorType(ir.DoubleType(), 16), ir.IntType(32)
+        vector = ir.VectorType(ir.DoubleType(), 16)
         floats = builder.load(builder.bitcast(args[0], vector.as_pointer()), align=8)
-        first = builder.insert_element(vector(ir.Undefined), args[1], lane(0))
-        repeated = builder.shuffle_vector(first, first, ir.VectorType(lane, 16)(None))
+        repeated = repeat(builder, args[1], 16)
         below = builder.bitcast(builder.fcmp_ordered("<", floats, repeated), ir.IntType(16))
         return builder.zext(builder.ctpop(below), _INT64)
 
     return types.int64(address, types.float64), generate
 
 
-@_operation
+@operation
 def trailing_zeros(_: Any, word: Any) -> Any:
     """The position of the lowest set bit of a word that is not 0."""
     return types.int64(word), lambda _c, builder, _s, args: builder.cttz(args[0], ir.IntType(1)(1))
 
 
-@_operation
+@operation
 def fetch_add(_: Any, array: Any, offset: Any, amount: Any) -> Any:
     """Add to an int64 atomically, and return what it was."""
 
@@ -164,7 +170,7 @@ def fetch_add(_: Any, array: Any, offset: Any, amount: Any) -> Any:
     return types.int64(array, types.int64, types.int64), generate
 
 
-@_operation
+@operation
 def load_acquire(_: Any, array: Any, offset: Any) -> Any:
     """Read an int64 that another thread writes, and see all that it wrote before."""
 

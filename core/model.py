@@ -1,7 +1,8 @@
 """A fitted model, as plain arrays."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,6 +69,22 @@ NODE_ARRAYS = (
 )
 
 
+class Trees(NamedTuple):
+    """A `Forest` as kernels take it, with each tree's weight in the sum that makes a score."""
+
+    start: Ints
+    weight: Floats
+    feature: Indices
+    threshold: Floats
+    left: Indices
+    missing_left: Flags
+    category_set: Indices
+    category_sets: BitSets
+    cover: Indices
+    column: Indices
+    value: Floats
+
+
 @dataclass(frozen=True)
 class Model:
     """A forest, and the rule that turns its leaves into scores and probabilities.
@@ -107,6 +124,21 @@ class Model:
     def tree_weight(self) -> Floats:
         return np.repeat(self.round_weight, self.trees_per_round)
 
+    @cached_property
+    def most_nodes(self) -> int:
+        """Of any one tree."""
+        start = self.forest.tree_start
+        return int((start[1:] - start[:-1]).max(initial=1))
+
+    @cached_property
+    def trees(self) -> Trees:
+        """The model as a sum of trees. A median has no such form, and gives its mean."""
+        total = 1.0 if self.combine == "sum" else self.round_weight.sum()
+        arrays = (getattr(self.forest, name) for name in Trees._fields[2:])
+        return Trees(
+            _frozen(self.forest.tree_start), self.tree_weight / total, *map(_frozen, arrays)
+        )
+
     def first(self, n_rounds: int) -> Self:
         """The model of the first `n_rounds` rounds, sharing this one's arrays."""
         return replace(
@@ -114,3 +146,10 @@ class Model:
             forest=self.forest.first(n_rounds * self.trees_per_round),
             round_weight=self.round_weight[:n_rounds],
         )
+
+
+def _frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """numba compiles anew for each layout, and for read-only arrays, so all are made alike."""
+    view = np.ascontiguousarray(array).view()
+    view.setflags(write=False)
+    return view

@@ -31,6 +31,9 @@ def cpu_quota(cgroup: Path) -> int | None:
 
 def run_together(work: Callable[[int], object], n_threads: int) -> None:
     """Call `work(0)` to `work(n_threads - 1)` at the same time, the first on this thread."""
+    if n_threads == 1:
+        work(0)
+        return
     others = [_pool(os.getpid()).submit(work, thread) for thread in range(1, n_threads)]
     try:
         work(0)

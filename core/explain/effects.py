@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stumpwise.core.arrays import BitSets, Flags, Floats, Indices
-from stumpwise.core.explain.trees import Trees, left_share, trees_of
+from stumpwise.core.explain.trees import left_share
 from stumpwise.core.jit import inlined, kernel
-from stumpwise.core.model import LEAF, NUMERIC, Model
+from stumpwise.core.model import LEAF, NUMERIC, Model, Trees
 
 _EVERY_BIT = np.uint64(2**64 - 1)
 
@@ -45,7 +45,7 @@ def thresholds(model: Model, feature: int) -> Floats:
 
 def effect(model: Model, feature: int, points: Floats) -> Effect:
     """The effect at ascending `points`, which for a categorical feature are 0, 1, 2, ..."""
-    n_nodes = int(np.diff(model.forest.tree_start).max(initial=1))
+    n_nodes = model.most_nodes
     regions = _Regions(
         share=np.empty(n_nodes),
         cover=np.empty(n_nodes),
@@ -57,7 +57,7 @@ def effect(model: Model, feature: int, points: Floats) -> Effect:
     steps, missing = np.zeros((len(points) + 1, model.n_scores)), np.zeros(model.n_scores)
     categorical = bool(model.categorical[feature])
     points = np.array(points, dtype=np.float64)
-    _add_effects(trees_of(model), int(feature), categorical, points, regions, steps, missing)
+    _add_effects(model.trees, int(feature), categorical, points, regions, steps, missing)
     return Effect(model.score_scale * steps.cumsum(axis=0)[:-1], model.score_scale * missing)
 
 

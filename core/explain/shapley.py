@@ -24,9 +24,9 @@ from numba import uint64
 
 from stumpwise.core.arrays import MAX_CATEGORIES, Floats, Indices, Matrix
 from stumpwise.core.errors import DataError
-from stumpwise.core.explain.trees import Trees, leaf_output, left_share, trees_of
+from stumpwise.core.explain.trees import leaf_output, left_share
 from stumpwise.core.jit import inlined, kernel
-from stumpwise.core.model import LEAF, NUMERIC, Model
+from stumpwise.core.model import LEAF, NUMERIC, Model, Trees
 from stumpwise.core.options import MAX_DEPTH
 from stumpwise.core.threads import run_in_slices
 
@@ -58,7 +58,7 @@ def shapley_values(model: Model, X: Matrix, score: int, n_threads: int = 1) -> t
 
     A median of trees is taken as their mean.
     """
-    trees = trees_of(model)
+    trees = model.trees
     values = np.empty(X.shape)
     bases: list[float] = []
 
@@ -89,7 +89,7 @@ def _quadrature() -> Floats:
 
 
 def _scratch(model: Model, n_rows: int) -> _Scratch:
-    n_nodes = int(np.diff(model.forest.tree_start).max(initial=1))
+    n_nodes = model.most_nodes
     n_levels = min(n_nodes // 2, MAX_DEPTH) + 2
     n_lanes = n_levels * min(n_levels // 2, _MAX_POINTS) * n_rows
     return _Scratch(

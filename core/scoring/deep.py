@@ -1,42 +1,12 @@
 """Trees of any depth, walked by many (tree, row) lanes in step, so that their loads overlap."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from stumpwise.core.arrays import BitSets, Bytes, Floats, Indices, Ints
+from stumpwise.core.arrays import Bytes, Floats, Indices
 from stumpwise.core.intrinsics import Pointer, advance, local, pointer, pointer_as, prefetch
 from stumpwise.core.jit import inlined, kernel
-from stumpwise.core.scoring.blocks import BLOCK, Layout, Splits, load_block
-
-_NODE = np.dtype([("threshold", np.float64), ("offset", np.uint32), ("left", np.int32)], align=True)
-# A categorical split's threshold is a NaN, whose bits are these plus the row of its set.
-_SET_NAN = 0x7FFC << 48
-
-
-class Walks(NamedTuple):
-    roots: Ints
-    depths: Ints
-    nodes: Bytes  # of _NODE, so that a step reads one cache line
-    right_sets: BitSets  # row 0 is full, for the other nodes
-
-
-def plan_walks(splits: Splits, tree_start: Ints) -> Walks:
-    nodes = np.empty(len(splits.left), dtype=_NODE)
-    for field in ("threshold", "offset", "left"):
-        nodes[field] = getattr(splits, field)
-    roots = tree_start[:-1].astype(np.int64)
-    depths = np.zeros(len(roots), dtype=np.int64)
-    level, trees = roots, np.arange(len(roots))
-    while (inner := splits.left[level] > level).any():
-        trees, left = trees[inner], splits.left[level[inner]]
-        depths[trees] += 1
-        level, trees = np.column_stack([left, left + 1]).ravel(), trees.repeat(2)
-    by_category = np.flatnonzero(splits.right_set)
-    nodes["threshold"][by_category] = (_SET_NAN + splits.right_set[by_category]).view(np.float64)
-    right_sets = splits.right_sets.copy()
-    right_sets[0] = ~right_sets[0]
-    return Walks(roots, depths, nodes.view(np.uint8), right_sets)
+from stumpwise.core.scoring.blocks import BLOCK, Layout, load_block
+from stumpwise.core.scoring.walks import SET_NAN, STRIDE, Walks
 
 
 @kernel
@@ -47,7 +17,8 @@ def find_leaves(layout: Layout, walks: Walks, X: Bytes, blocks: Floats, leaves: 
     """
     n_trees, lane_rows = len(leaves), local(np.int32, BLOCK)
     for start in range(0, len(X), BLOCK):
-        load_block(layout, X, start, min(BLOCK, len(X) - start), blocks[start // BLOCK])
+        block = blocks[start // BLOCK]
+        load_block(layout, X, start, min(BLOCK, len(X) - start), pointer(block, 0), STRIDE)
     # With few rows, neighbouring trees fill the lanes.
     together, period = min(n_trees, max(1, BLOCK // max(1, len(X)))), min(len(X), BLOCK)
     for tree in range(together):
@@ -81,23 +52,25 @@ def _step(
         cell = links[4 * node + 2] + rows[lane]
         right = np.int64(not values[cell] <= thresholds[2 * node])
         if categories:
-            code, right_set = codes[cell], max(bits[2 * node], _SET_NAN) - _SET_NAN
+            code, right_set = codes[cell], max(bits[2 * node], SET_NAN) - SET_NAN
             right &= words[4 * right_set + ((code >> 6) & 3)] >> (code & 63)
         at[lane] = child = links[4 * node + 3] + right
         prefetch(advance(links, 4 * child))
 
 
 @kernel
-def add_leaves(leaves: Indices, column: Indices, value: Floats, out: Floats) -> None:
-    """Add the outputs of `leaves`, trees × rows, to `out`, scores × rows."""
+def add_leaves(
+    leaves: Indices, column: Indices, value: Floats, weight: Floats, out: Floats
+) -> None:
+    """Add the weighted outputs of `leaves`, trees × rows, to `out`, scores × rows."""
     n_rows, width = leaves.shape[1], value.shape[1]
     columns, values, totals = pointer(column, 0), pointer(value, 0), pointer(out, 0)
     for tree in range(len(leaves)):
-        at = pointer(leaves, tree * n_rows)
+        at, factor = pointer(leaves, tree * n_rows), weight[tree]
         if len(out) == 1:
             for r in range(n_rows):
-                totals[r] += values[at[r]]
+                totals[r] += values[at[r]] * factor
             continue
         for k in range(width):
             for r in range(n_rows):
-                totals[(columns[at[r]] + k) * n_rows + r] += values[at[r] * width + k]
+                totals[(columns[at[r]] + k) * n_rows + r] += values[at[r] * width + k] * factor

@@ -11,8 +11,8 @@ from stumpwise.core.data import Data
 from stumpwise.core.errors import DataError
 from stumpwise.core.metrics import Metrics, class_metrics, quantity_metrics
 from stumpwise.core.model import Model
-from stumpwise.core.scoring import deep, median, shallow, stages, sweeps
-from stumpwise.core.scoring.blocks import BLOCK, block_size, lay_out
+from stumpwise.core.scoring import median, stages, sweeps
+from stumpwise.core.scoring.blocks import BLOCK
 from stumpwise.core.scoring.routing import Router
 from stumpwise.core.scoring.samples import chain_model
 from stumpwise.core.scoring.softmax import softmax
@@ -33,21 +33,10 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        forest = model.forest
-        self._layout, splits = lay_out(model)
-        walks = deep.plan_walks(splits, forest.tree_start)
-        self._router = Router(model, self._layout, walks)
-        self._column = forest.column.astype(np.int32)
-        weight = np.ones(len(forest)) if model.combine == "median" else model.tree_weight
-        self._value = forest.value * np.repeat(weight, np.diff(forest.tree_start))[:, None]
-        self._round_weight = model.round_weight.astype(np.float64)
-        self._passes = None
-        if walks.depths.max() <= shallow.DEPTH:
-            self._passes = shallow.plan_passes(
-                splits, walks.roots, walks.depths, self._column, self._value
-            )
-        self._steps_per_tree = int(walks.depths.max()) * (1 if self._passes else 8)
+        self._router = router = Router(model)
+        self._steps_per_tree = router.depth * (1 if router.shallow else 8)
         self._steps_per_tree += _MEDIAN_STEPS * (model.combine == "median")
+        self._round_weight = model.round_weight.astype(np.float64)
 
     def first(self, n_rounds: int) -> Self:
         """The predictor of the first `n_rounds` rounds, without preparing again."""
@@ -64,21 +53,20 @@ class Predictor:
     @property
     def nbytes(self) -> int:
         """The memory that this holds besides its model."""
-        arrays = (*(self._passes or ()), self._column, self._value)
-        return self._router.nbytes + sum(array.nbytes for array in arrays)
+        return self._router.nbytes
 
     def scores(self, X: Matrix, n_threads: int = 1) -> Floats:
         """Rows × scores; `Model` says what they mean."""
         X, model = self._checked(X), self.model
         by_median = model.combine == "median"
         score = self._medians if by_median else self._sums
-        unchunked = self._passes is not None and not by_median
+        unchunked = self._router.shallow and not by_median
         parts = self._in_chunks(lambda rows: score(X[rows]), len(X), n_threads, unchunked)
         scores = (parts[0] if len(parts) == 1 else np.hstack(parts)).T
         return scores / self._round_weight.cumsum()[-1] if model.combine == "mean" else scores
 
     def probabilities(self, X: Matrix, n_threads: int = 1) -> Floats:
-        X, unchunked = self._checked(X), self._passes is not None
+        X, unchunked = self._checked(X), self._router.shallow
 
         def shares(rows: slice) -> Floats:
             return _shares(self.model, self._sums(X[rows]))
@@ -111,10 +99,11 @@ class Predictor:
         X, model = self._checked(X), self.model
         if model.n_scores == 1:
             return self._staged_single_score(X)[:, :, None]
-        leaves = self._leaves(X).T
+        leaves, router = self._leaves(X).T, self._router
         steps = np.zeros((*leaves.shape, model.n_scores))
-        columns = self._column[leaves][..., None] + np.arange(self._value.shape[1])
-        np.put_along_axis(steps, columns, self._value[leaves], axis=2)
+        columns = router.column[leaves][..., None] + np.arange(router.value.shape[1])
+        amounts = router.value[leaves] * router.weight[: leaves.shape[1], None]
+        np.put_along_axis(steps, columns, amounts, axis=2)
         return steps.cumsum(axis=1)[:, model.trees_per_round - 1 :: model.trees_per_round]
 
     def staged_losses(self, data: Data, n_threads: int = 1) -> Floats:
@@ -122,6 +111,7 @@ class Predictor:
         X, model = self._checked(data.X), self.model
         y = data.y.astype(np.float64)
         weight = np.ones(len(y)) if data.weight is None else data.weight / float(data.weight.max())
+        outputs = self._router.column, self._router.value, self._router.weight
 
         def losses(rows: slice) -> Floats:
             if not model.n_classes:
@@ -131,9 +121,7 @@ class Predictor:
             leaves, errors = self._leaves(X[rows]), np.zeros(model.n_rounds)
             n_rows = leaves.shape[1]
             scores, work = np.zeros((model.n_scores, n_rows)), np.empty((2, n_rows))
-            stages.add_errors(
-                leaves, self._column, self._value, y[rows], weight[rows], scores, work, errors
-            )
+            stages.add_errors(leaves, *outputs, y[rows], weight[rows], scores, work, errors)
             return errors
 
         total: Floats = np.sum(self._in_chunks(losses, len(X), n_threads), axis=0)
@@ -154,6 +142,8 @@ class Predictor:
         n_threads = min(n_threads, 1 + n_rows * n_trees * self._steps_per_tree // _STEPS_PER_THREAD)
         cells = max(_CHUNK_CELLS, len(self.model.forest.feature) // _NODES_A_CELL)
         size = -(-n_rows // n_threads) if unchunked else BLOCK * -(-cells // BLOCK // n_trees)
+        if size >= n_rows:
+            return [work(slice(0, n_rows))]
         chunks = [slice(start, start + size) for start in range(0, n_rows, size)]
         results: dict[int, list[Floats]] = {}
 
@@ -167,17 +157,7 @@ class Predictor:
         return self._router.leaves(X, len(self.model.forest))
 
     def _sums(self, X: Matrix, apart: bool = False) -> Floats:
-        """Scores × rows or, kept `apart`, each tree's lone output × rows."""
-        n_trees = len(self.model.forest)
-        if self._passes is None and apart:
-            return self._value.ravel().take(self._leaves(X))
-        out = np.zeros((n_trees if apart else self.model.n_scores, len(X)))
-        if self._passes is None:
-            deep.add_leaves(self._leaves(X), self._column, self._value, out)
-        else:
-            block = np.empty(block_size(self._layout, shallow.N_SPLITS))
-            shallow.add_passes(self._layout, self._passes, n_trees, as_bytes(X), block, apart, out)
-        return out
+        return self._router.sums(X, len(self.model.forest), apart)
 
     def _medians(self, X: Matrix) -> Floats:
         out, work = np.empty(len(X)), median.empty_work(len(self._round_weight))
@@ -216,10 +196,10 @@ def measure(data: Data, outputs: Floats) -> Metrics:
 def warm_up() -> None:
     """Compile or load every scoring kernel, so that no later call waits for it."""
     X = np.zeros((1, 1))
-    for depth in (1, shallow.DEPTH + 1):
-        voter = Predictor(chain_model(depth, n_classes=2, combine="sum"))
-        voter.probabilities(X)
-        voter.staged_losses(Data(X, np.zeros(1, dtype=np.int32), 2, voter.model.categorical))
+    voter = Predictor(chain_model(1, n_classes=2, combine="sum"))
+    voter.probabilities(X)
+    voter.probabilities(np.zeros((BLOCK, 1)))
+    voter.staged_losses(Data(X, np.zeros(1, dtype=np.int32), 2, voter.model.categorical))
     plan = sweeps.plan_sweeps(voter.model)
     sweeps.find_leaves(plan, as_bytes(X), sweeps.empty_block(plan), np.empty((1, 1), np.int32))
     middle = Predictor(chain_model(1, n_classes=0, combine="median"))

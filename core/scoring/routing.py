@@ -1,12 +1,17 @@
-"""Finding the leaves that rows reach, by walking or by sweeping, whichever costs less."""
+"""Sending rows through the trees by walks, selects or sweeps, whichever costs less."""
+
+from functools import cached_property
 
 import numpy as np
 
-from stumpwise.core.arrays import Indices, Matrix, as_bytes
+from stumpwise.core.arrays import Floats, Indices, Matrix, as_bytes
 from stumpwise.core.model import Model
-from stumpwise.core.scoring import deep, sweeps
-from stumpwise.core.scoring.blocks import BLOCK, Layout, block_size
+from stumpwise.core.scoring import deep, shallow, sweeps
+from stumpwise.core.scoring.blocks import BLOCK, n_columns
+from stumpwise.core.scoring.walks import STRIDE, plan_walks
 
+# Fewer rows leave most lanes of a select empty.
+_LEAST_ROWS_TO_SELECT = 6
 # Planning sweeps costs about as much as they save on this many rows.
 _ROWS_BEFORE_PLANNING = 1000
 # In steps of a walk: ranking one value, and one step of a sweep over a whole block.
@@ -18,25 +23,48 @@ _BLOCK_BYTES_AT_ONCE = 2 << 20
 class Router:
     """Threads may share one. At worst two of them make the same plan."""
 
-    def __init__(self, model: Model, layout: Layout, walks: deep.Walks) -> None:
-        self._model, self._layout, self._walks = model, layout, walks
-        self._may_sweep = np.diff(model.forest.tree_start).max() < 2 * sweeps.MOST_LEAVES
-        self._steps_per_tree = float(walks.depths.mean())
-        self._sweeps: sweeps.Sweeps | None = None
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._layout, self._walks = plan_walks(model)
+        self.depth = int(self._walks.depths.max())
+        self.shallow = self.depth <= shallow.DEPTH
+        self.column, self.value = model.trees.column, model.trees.value
+        # What each tree's output is multiplied by.
+        self.weight = np.ones(len(model.forest)) if model.combine == "median" else model.tree_weight
+        self._may_sweep = model.most_nodes < 2 * sweeps.MOST_LEAVES
         self._n_rows = 0
-        self._rows_at_once = BLOCK * max(1, _BLOCK_BYTES_AT_ONCE // (8 * block_size(layout)))
+        self._block_size = n_columns(self._layout) * STRIDE
+        self._rows_at_once = BLOCK * max(1, _BLOCK_BYTES_AT_ONCE // (8 * self._block_size))
 
     @property
     def nbytes(self) -> int:
-        """Of the walks, and about what the sweeps may come to."""
-        planned = 8 * len(self._model.forest.feature) + 2048 * len(self._layout.features)
-        return sum(array.nbytes for array in self._walks) + planned * bool(self._may_sweep)
+        """Of the walks, and about what the other plans may come to."""
+        model = self._model
+        for_sweeps = 8 * len(model.forest.feature) + 2048 * len(self._layout.features)
+        touched = min(model.n_scores // model.trees_per_round, shallow.N_LEAVES)
+        for_selects = len(model.forest) * max(touched, self.value.shape[1]) * shallow.PASS_BYTES
+        walks: int = sum(array.nbytes for array in self._walks)
+        return walks + for_sweeps * self._may_sweep + for_selects * self.shallow
+
+    def sums(self, X: Matrix, n_trees: int, apart: bool = False) -> Floats:
+        """Scores × rows or, kept `apart`, each tree's lone output × rows."""
+        shape = (n_trees if apart else self._model.n_scores, len(X))
+        if self.shallow and len(X) >= _LEAST_ROWS_TO_SELECT:
+            out, block = np.empty(shape), shallow.empty_block(self._layout, shape[0])
+            shallow.sum_passes(self._layout, self._selects, n_trees, as_bytes(X), block, apart, out)
+        elif apart:
+            out = self.value.ravel().take(self.leaves(X, n_trees))
+            out *= self.weight[:n_trees, None]
+        else:
+            out = np.zeros(shape)
+            deep.add_leaves(self.leaves(X, n_trees), self.column, self.value, self.weight, out)
+        return out
 
     def leaves(self, X: Matrix, n_trees: int) -> Indices:
         """Trees × rows, as positions in the forest's arrays."""
         leaves = np.empty((n_trees, len(X)), dtype=np.int32)
-        if plan := self._sweeps_if_cheaper(len(X), n_trees):
-            sweeps.find_leaves(plan, as_bytes(X), sweeps.empty_block(plan), leaves)
+        if self._sweeps_are_cheaper(len(X), n_trees):
+            sweeps.find_leaves(self._sweeps, as_bytes(X), sweeps.empty_block(self._sweeps), leaves)
         elif len(X) > self._rows_at_once:
             for start in range(0, len(X), self._rows_at_once):
                 rows = slice(start, start + self._rows_at_once)
@@ -46,17 +74,24 @@ class Router:
         return leaves
 
     def _walk(self, X: Matrix, leaves: Indices) -> Indices:
-        blocks = np.empty((-(-len(X) // BLOCK), block_size(self._layout)))
+        blocks = np.empty((-(-len(X) // BLOCK), self._block_size))
         deep.find_leaves(self._layout, self._walks, as_bytes(X), blocks, leaves)
         return leaves
 
-    def _sweeps_if_cheaper(self, n_rows: int, n_trees: int) -> sweeps.Sweeps | None:
-        if not self._may_sweep or n_rows < BLOCK // 8:
-            return None
+    @cached_property
+    def _selects(self) -> shallow.Selects:
+        return shallow.plan_selects(self._layout, self._walks, self.column, self.value, self.weight)
+
+    @cached_property
+    def _sweeps(self) -> sweeps.Sweeps:
+        return sweeps.plan_sweeps(self._model)
+
+    def _sweeps_are_cheaper(self, n_rows: int, n_trees: int) -> bool:
+        if n_rows < BLOCK // 8 or not self._may_sweep:
+            return False
         self._n_rows += n_rows
         if self._n_rows < _ROWS_BEFORE_PLANNING:
-            return None
-        plan = self._sweeps = self._sweeps or sweeps.plan_sweeps(self._model)
-        cost = _RANKING_COST * n_rows * len(plan.columns.feature)
-        cost += _SWEEPING_COST * -(-n_rows // BLOCK) * int(plan.step_start[n_trees])
-        return plan if cost < n_rows * n_trees * self._steps_per_tree else None
+            return False
+        cost = _RANKING_COST * n_rows * len(self._sweeps.columns.feature)
+        cost += _SWEEPING_COST * -(-n_rows // BLOCK) * int(self._sweeps.step_start[n_trees])
+        return cost < n_rows * int(self._walks.depths[:n_trees].sum())

@@ -1,137 +1,214 @@
-"""Trees of depth 3 or less, run over a block as plain selects, which LLVM vectorises."""
+"""Trees of depth 3 or less, run as plain selects over as many rows as fit in the registers."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from stumpwise.core.arrays import BitSets, Bytes, Floats, Indices, Ints
-from stumpwise.core.intrinsics import Pointer, choose, local, pointer, pointer_as, to_cache_line
-from stumpwise.core.jit import inlined, kernel, routine
-from stumpwise.core.scoring.blocks import BLOCK, CACHE_LINE, STRIDE, Layout, Splits, load_block
+from stumpwise.core.arrays import BitSets, Bytes, Floats, Indices, Record, Records
+from stumpwise.core.intrinsics import (
+    Pointer,
+    advance,
+    choose,
+    local,
+    pointer,
+    pointer_as,
+    to_cache_line,
+)
+from stumpwise.core.jit import inlined, kernel
+from stumpwise.core.lanes import (
+    N_LANES,
+    Lanes,
+    all_of,
+    lanes_at,
+    plus,
+    store,
+    where_at_most,
+    where_equal,
+)
+from stumpwise.core.scoring.blocks import CACHE_LINE, Layout, load_block, n_columns
+from stumpwise.core.scoring.walks import NODE, SET_NAN, STRIDE, Walks
 
 DEPTH = 3
-N_SPLITS = 2**DEPTH - 1
+N_LEAVES = 2**DEPTH
+_N_SPLITS = N_LEAVES - 1
+# As an offset: every leaf below this split gives the same, so it need not be tested.
+_IDLE = -1
+_BITS_OF_TWO = 1 << 62
+
+# A pass is one tree, padded to a full tree, with what its leaves add to one score.
+PASS = np.dtype(
+    [
+        ("number", np.int32),
+        ("score", np.int32),
+        ("categorical", np.bool_),
+        ("offset", np.int32, (_N_SPLITS,)),  # level by level
+        # A tree that votes among many classes is run once, and each pass counts one class.
+        ("vote", np.float64),  # what each of its leaves adds; 0 for any other tree
+        ("threshold", np.float64, (_N_SPLITS,)),
+        ("value", np.float64, (N_LEAVES,)),  # of a voting tree: the class
+    ],
+    align=True,
+)
+PASS_BYTES = PASS.itemsize + 8 * _N_SPLITS
 
 
-class Passes(NamedTuple):
-    """A pass is one tree, padded to a full tree, with what its leaves add to one score."""
-
-    tree: Ints
-    score: Ints
-    depth: Ints
-    offset: Ints  # passes × splits, level by level
-    threshold: Floats
-    right_set: Ints
+class Selects(NamedTuple):
+    passes: Records
+    # Passes × splits × 2: the offset of a categorical split's codes, and the row of its set or 0.
+    categories: Indices
     right_sets: BitSets
-    value: Floats  # passes × leaves
-    # A tree that votes among many classes is run once, for the class, and its passes count that.
-    vote: Floats  # what each of its leaves adds; 0 for any other tree
-    voted_for: Floats  # passes × leaves
 
 
-def plan_passes(
-    splits: Splits, roots: Ints, depths: Ints, column: Indices, value: Floats
-) -> Passes:
-    levels = [roots[:, None]]
+def plan_selects(
+    layout: Layout, walks: Walks, column: Indices, value: Floats, weight: Floats
+) -> Selects:
+    nodes, levels = walks.nodes.view(NODE), [walks.roots[:, None]]
     for _ in range(DEPTH):
-        nodes = levels[-1][..., None]
-        children = np.maximum(splits.left[nodes] + [0, 1], nodes)
-        levels.append(children.reshape(len(roots), -1))
+        above = levels[-1][..., None]
+        levels.append(np.maximum(nodes["left"][above] + [0, 1], above).reshape(len(weight), -1))
     inner, leaves = np.hstack(levels[:-1]), levels[-1]
-    columns, amounts = column[leaves], value[leaves]
+    columns, amounts = column[leaves], value[leaves] * weight[:, None, None]
 
     # One pass for each score that a tree touches.
     scores = columns[..., None] + np.arange(value.shape[1])
     n_scores = scores.max() + 1
-    keys = np.arange(len(roots))[:, None, None] * n_scores + scores
+    keys = np.arange(len(weight))[:, None, None] * n_scores + scores
     pairs, of_leaf = np.unique(keys, return_inverse=True)
     tree, score = np.divmod(pairs, n_scores)
-    table = np.zeros((len(pairs), 2**DEPTH))
-    table[of_leaf.reshape(keys.shape), np.arange(2**DEPTH)[:, None]] = amounts
-    nodes = inner[tree]
+    table = np.zeros((len(pairs), N_LEAVES))
+    table[of_leaf.reshape(keys.shape), np.arange(N_LEAVES)[:, None]] = amounts
     alike = (amounts == amounts[:, :1]).all(axis=(1, 2)) & (value.shape[1] == 1)
-    votes = alike & (depths > 1) & (columns != columns[:, :1]).any(axis=1)
-    return Passes(
-        tree=tree,
-        score=score,
-        depth=depths[tree],
-        offset=splits.offset[nodes],
-        threshold=splits.threshold[nodes],
-        right_set=splits.right_set[nodes],
-        right_sets=splits.right_sets,
-        value=table,
-        vote=np.where(votes, amounts[:, 0, 0], 0.0)[tree],
-        voted_for=columns[tree].astype(np.float64),
-    )
+    votes = alike & (walks.depths > 1) & (columns != columns[:, :1]).any(axis=1)
+    vote = np.where(votes, amounts[:, 0, 0], 0.0)[tree]
+    table = np.where(vote[:, None] != 0, columns[tree], table)
+
+    splits = nodes[inner[tree]]
+    offset = splits["offset"] // STRIDE * N_LANES
+    right_set = np.maximum(splits["threshold"].view(np.int64), SET_NAN) - SET_NAN
+    spare = (n_columns(layout) + np.arange(_N_SPLITS)) * N_LANES
+    below = (table.reshape(len(table), 2**level, -1) for level in range(DEPTH))
+    idle = np.hstack([(values == values[..., :1]).all(axis=2) for values in below])
+    right_set[idle] = 0
+
+    passes = np.zeros(len(pairs), PASS)
+    passes["number"], passes["score"], passes["vote"], passes["value"] = tree, score, vote, table
+    passes["categorical"] = right_set.any(axis=1)
+    passes["offset"] = np.where(idle, _IDLE, np.where(right_set, spare, offset))
+    passes["threshold"] = np.where(right_set, 0.5, splits["threshold"])
+    return Selects(passes, np.stack([offset, right_set], axis=2, dtype=np.int32), walks.right_sets)
+
+
+def empty_block(layout: Layout, n_outputs: int) -> Floats:
+    """The features' columns, a spare one for each split, and the totals."""
+    return np.empty((n_columns(layout) + _N_SPLITS + n_outputs) * N_LANES + CACHE_LINE)
 
 
 @kernel
-def add_passes(
-    layout: Layout, passes: Passes, n_trees: int, X: Bytes, block: Floats, apart: bool, out: Floats
+def sum_passes(
+    layout: Layout,
+    selects: Selects,
+    n_trees: int,
+    X: Bytes,
+    block: Floats,
+    apart: bool,
+    out: Floats,
 ) -> None:
-    """Add the trees' outputs to `out`: scores × rows or, kept `apart`, trees × rows."""
-    skipped = to_cache_line(block)
-    block = block[skipped : len(block) - CACHE_LINE + skipped]
-    ballot = local(np.float64, BLOCK)
-    for start in range(0, len(X), BLOCK):
-        n_rows = min(BLOCK, len(X) - start)
-        load_block(layout, X, start, n_rows, block)
-        for p in range(len(passes.tree)):
-            if passes.tree[p] >= n_trees:
-                break
-            total = pointer(out, (passes.tree[p] if apart else passes.score[p]) * len(X) + start)
-            vote, score = passes.vote[p], float(passes.score[p])
-            if vote == 0:
-                _add_tree(passes, p, pointer(passes.value, p * 2**DEPTH), block, n_rows, total)
-                continue
-            if p == 0 or passes.tree[p] != passes.tree[p - 1]:
-                for r in range(n_rows):
-                    ballot[r] = 0.0
-                _add_tree(passes, p, pointer(passes.voted_for, p * 2**DEPTH), block, n_rows, ballot)
+    """Sum the trees' outputs in `out`: scores × rows or, kept `apart`, trees × rows."""
+    columns = pointer(block, to_cache_line(block))
+    totals = advance(columns, len(block) - CACHE_LINE - len(out) * N_LANES)
+    for start in range(0, len(X), N_LANES):
+        n_rows = min(N_LANES, len(X) - start)
+        load_block(layout, X, start, n_rows, columns, N_LANES)
+        for cell in range(len(out) * N_LANES):
+            totals[cell] = 0.0
+        _add_passes(selects, n_trees, block, apart, totals)
+        for output in range(len(out)):
+            total, row = advance(totals, output * N_LANES), pointer(out, output * len(X) + start)
             for r in range(n_rows):
-                total[r] += choose(ballot[r] == score, vote, 0.0)
+                row[r] = total[r]
 
 
 @inlined
-def _add_tree(
-    passes: Passes, p: int, value: Pointer, block: Floats, n_rows: int, total: Pointer
+def _add_passes(
+    selects: Selects, n_trees: int, block: Floats, apart: bool, totals: Pointer
 ) -> None:
-    x0, t0 = _split(passes, p, 0, block, n_rows)
-    if passes.depth[p] <= 1:
-        low, high = value[0], value[2**DEPTH - 1]
-        for r in range(n_rows):
-            total[r] += choose(x0[r] <= t0, low, high)
-        return
-    x1, t1 = _split(passes, p, 1, block, n_rows)
-    x2, t2 = _split(passes, p, 2, block, n_rows)
-    x3, t3 = _split(passes, p, 3, block, n_rows)
-    x4, t4 = _split(passes, p, 4, block, n_rows)
-    x5, t5 = _split(passes, p, 5, block, n_rows)
-    x6, t6 = _split(passes, p, 6, block, n_rows)
-    v0, v1, v2, v3 = value[0], value[1], value[2], value[3]
-    v4, v5, v6, v7 = value[4], value[5], value[6], value[7]
-    for r in range(n_rows):
-        low = choose(x1[r] <= t1, choose(x3[r] <= t3, v0, v1), choose(x4[r] <= t4, v2, v3))
-        high = choose(x2[r] <= t2, choose(x5[r] <= t5, v4, v5), choose(x6[r] <= t6, v6, v7))
-        total[r] += choose(x0[r] <= t0, low, high)
+    """A total stays in registers for as long as the passes add to it."""
+    columns, ballot = pointer(block, to_cache_line(block)), local(np.float64, N_LANES)
+    voted, held, total = -1, 0, all_of(0.0)
+    for p in range(len(selects.passes)):
+        tree = selects.passes[p]
+        if tree.number >= n_trees:
+            break
+        if tree.number == voted:
+            outputs = _votes(tree, lanes_at(ballot))
+        else:
+            if tree.categorical:
+                _mark_categories(selects, p, block)
+            outputs = _outputs(tree, columns)
+            if tree.vote != 0:
+                store(ballot, outputs)
+                voted, outputs = tree.number, _votes(tree, outputs)
+        wanted = N_LANES * (tree.number if apart else tree.score)
+        if wanted != held:
+            store(advance(totals, held), total)
+            held, total = wanted, lanes_at(advance(totals, wanted))
+        total = plus(total, outputs)
+    store(advance(totals, held), total)
 
 
 @inlined
-def _split(passes: Passes, p: int, node: int, block: Floats, n_rows: int) -> tuple[Pointer, float]:
-    """A column and a threshold. A categorical split is first worked out into a spare column."""
-    offset, right_set = passes.offset[p, node], passes.right_set[p, node]
-    if right_set == 0:
-        return pointer(block, offset), passes.threshold[p, node]
-    spare = pointer(block, len(block) - (node + 1) * STRIDE)
-    words = pointer(passes.right_sets, 4 * right_set)
-    _mark_members(pointer_as(block[offset:], np.uint64), words, n_rows, spare)
-    return spare, 0.5
+def _outputs(tree: Record, columns: Pointer) -> Lanes:
+    if tree.offset[0] == _IDLE:
+        return all_of(tree.value[0])
+    if tree.offset[1] == tree.offset[2] == _IDLE:
+        return _split(tree, 0, columns, all_of(tree.value[0]), all_of(tree.value[-1]))
+    return _split(tree, 0, columns, _half(tree, 1, columns), _half(tree, 2, columns))
 
 
-@routine
-def _mark_members(codes: Pointer, words: Pointer, n_rows: int, out: Pointer) -> None:
-    w0, w1, w2, w3 = words[0], words[1], words[2], words[3]
-    for r in range(n_rows):
-        odd, high = codes[r] & np.uint64(64) != 0, codes[r] & np.uint64(128) != 0
-        word = choose(high, choose(odd, w3, w2), choose(odd, w1, w0))
-        out[r] = choose((word >> (codes[r] & np.uint64(63))) & np.uint64(1) != 0, 1.0, 0.0)
+@inlined
+def _half(tree: Record, node: int, columns: Pointer) -> Lanes:
+    if tree.offset[node] == _IDLE:
+        return all_of(tree.value[4 * node - 4])
+    left, right = _quarter(tree, 2 * node + 1, columns), _quarter(tree, 2 * node + 2, columns)
+    return _split(tree, node, columns, left, right)
+
+
+@inlined
+def _quarter(tree: Record, node: int, columns: Pointer) -> Lanes:
+    left = all_of(tree.value[2 * node - 6])
+    if tree.offset[node] == _IDLE:
+        return left
+    return _split(tree, node, columns, left, all_of(tree.value[2 * node - 5]))
+
+
+@inlined
+def _split(tree: Record, node: int, columns: Pointer, left: Lanes, right: Lanes) -> Lanes:
+    values = lanes_at(advance(columns, tree.offset[node]))
+    return where_at_most(values, all_of(tree.threshold[node]), left, right)
+
+
+@inlined
+def _votes(tree: Record, classes: Lanes) -> Lanes:
+    return where_equal(classes, all_of(tree.score), all_of(tree.vote), all_of(0.0))
+
+
+@inlined
+def _mark_categories(selects: Selects, p: int, block: Floats) -> None:
+    """Work each categorical split out into its spare column: 2 where the row goes right, or 0."""
+    columns = advance(pointer_as(block, np.int64), to_cache_line(block))
+    for node in range(_N_SPLITS):
+        offset, right_set = selects.categories[p, node, 0], selects.categories[p, node, 1]
+        if right_set == 0:
+            continue
+        codes, out = advance(columns, offset), advance(columns, selects.passes[p].offset[node])
+        words = advance(pointer_as(selects.right_sets, np.int64), 4 * right_set)
+        w0, w1, w2, w3 = words[0], words[1], words[2], words[3]
+        # With few categories, all codes from the first word's last go one way.
+        if w1 == w2 == w3 == w0 >> 63:
+            for r in range(N_LANES):
+                out[r] = (w0 >> min(codes[r] & 255, 63) & 1) * _BITS_OF_TWO
+            continue
+        for r in range(N_LANES):
+            odd, high = codes[r] & 64 != 0, codes[r] & 128 != 0
+            word = choose(high, choose(odd, w3, w2), choose(odd, w1, w0))
+            out[r] = (word >> (codes[r] & 63) & 1) * _BITS_OF_TWO

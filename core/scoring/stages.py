@@ -13,6 +13,7 @@ def add_errors(
     leaves: Indices,
     column: Indices,
     value: Floats,
+    tree_weight: Floats,
     y: Floats,
     weight: Floats,
     scores: Floats,
@@ -28,7 +29,8 @@ def add_errors(
     truth, weights = pointer(y, 0), pointer(weight, 0)
     first_class = 1 if len(scores) == 1 else 0  # a lone score is class 1's lead over class 0
     for k in range(len(errors)):
-        add_leaves(leaves[k * per_round : (k + 1) * per_round], column, value, scores)
+        first, last = k * per_round, (k + 1) * per_round
+        add_leaves(leaves[first:last], column, value, tree_weight[first:last], scores)
         floor = 0.0 if first_class else -np.inf
         for r in range(n_rows):
             best[r], label[r] = floor, 0.0

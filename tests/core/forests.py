@@ -9,7 +9,7 @@ CATEGORICAL = np.array([False, True, False, False, True])
 
 def random_rows(random, n_rows):
     X = random.integers(-4, 5, (n_rows, len(CATEGORICAL))) / 2
-    X[:, CATEGORICAL] = random.choice([0, 1, 2, 63, 64, 130, 254, 255, -1, 0.5], (n_rows, 2))
+    X[:, CATEGORICAL] = random.choice([0, 1, 62, 63, 64, 130, 254, 255, -1, 0.5], (n_rows, 2))
     X[random.random(X.shape) < 0.15] = np.nan
     return X
 
@@ -28,6 +28,9 @@ def random_model(
     feature, left = np.array(nodes, dtype=np.int32).T.copy()
     by_category = CATEGORICAL[feature] & (feature != LEAF)
     n_columns = n_classes if n_classes > 2 and width == 1 else 1
+    sets = random.integers(0, 2**64, (by_category.sum(), 4), dtype=np.uint64)
+    # Half are as on a feature of few categories: the high codes all go one way.
+    sets[::2, 1:] = (sets[::2, :1].view(np.int64) >> 63).view(np.uint64)
     forest = Forest(
         tree_start=np.array(starts),
         feature=feature,
@@ -35,7 +38,7 @@ def random_model(
         left=left,
         missing_left=random.random(len(nodes)) < 0.5,
         category_set=np.where(by_category, by_category.cumsum() - 1, NUMERIC).astype(np.int32),
-        category_sets=random.integers(0, 2**64, (by_category.sum(), 4), dtype=np.uint64),
+        category_sets=sets,
         cover=np.ones(len(nodes), dtype=np.int32),
         gain=np.zeros(len(nodes), dtype=np.float32),
         column=random.integers(n_columns, size=len(nodes), dtype=np.int32),

@@ -54,6 +54,13 @@ def test_trees_whose_leaves_only_vote_score_as_walking_them_does(depth, vote, X)
         assert np.array_equal(some.scores(X), [naive_scores(some.model, row) for row in X])
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_splits_between_equal_leaves_change_no_score(model, X, seed):
+    value = np.random.default_rng(seed).choice([-1.0, 1.0, 1.0, 0.0], model.forest.value.shape)
+    model = replace(model, forest=replace(model.forest, value=value))
+    assert np.array_equal(Predictor(model).scores(X[:70]), [naive_scores(model, r) for r in X[:70]])
+
+
 def swept_leaves(model, X):
     plan, leaves = sweeps.plan_sweeps(model), np.empty((len(model.forest), len(X)), np.int32)
     sweeps.find_leaves(plan, as_bytes(X), sweeps.empty_block(plan), leaves)
@@ -78,7 +85,7 @@ def test_sweeps_take_full_trees_and_more_thresholds_than_a_byte_can_rank():
 def test_a_row_scores_the_same_in_any_company(model, X):
     predictor = Predictor(model)
     expected = predictor.outputs(X)
-    for n_rows in (0, 1, 7, 256, 257):
+    for n_rows in (0, 1, 7, 64, 65, 256, 257):
         assert np.array_equal(predictor.outputs(X[:n_rows]), expected[:n_rows])
     many = np.asfortranarray(np.tile(X, (200, 1)), dtype=np.float32)
     assert np.array_equal(predictor.outputs(many, n_threads=3)[-len(X) :], expected)
