@@ -18,7 +18,9 @@ from platformdirs import user_cache_path
 
 # A routine would otherwise inherit `fastmath` from its first caller.
 _FLAGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": False}
-_KERNEL_SOURCE = re.compile(rb"core\.jit|import numba|from numba|NamedTuple|MAX_BINS =|LEAF =")
+_KERNEL_SOURCE = re.compile(
+    rb"core\.jit|import numba|from numba|NamedTuple|MAX_(BINS|DEPTH) =|LEAF ="
+)
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from stumpwise.app.errors import DamagedModelError
@@ -30,6 +31,8 @@ _NPY_HEADER = re.compile(
     rb"'shape': \((?P<shape>\d{1,10},|\d{1,10}, \d{1,10})\), \} *\n"
 )
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the two fields that follow it
+# The field that Android's tools use: its id, its length, the alignment, and then zeros.
+_PADDING, _ALIGNMENT_FIELD, _ALIGNMENT = struct.Struct("<HHH"), 0xD935, 8
 _ZIP_END = b"PK\x05\x06"
 # What zipfile raises on damaged offsets, names, flags and streams.
 _ZIP_ERRORS = (
@@ -49,11 +52,18 @@ def write_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
         for name, array in arrays.items():
             member = zipfile.ZipInfo(f"{name}.npy")
             member.file_size = array.nbytes  # lets zipfile see when it needs ZIP64
+            member.extra = _padding(file.tell() + _LOCAL_HEADER.size + len(member.filename))
             with archive.open(member, "w") as stream:
                 header = np.lib.format.header_data_from_array_1_0(array)
                 np.lib.format.write_array_header_1_0(stream, header)
                 stream.write(array.reshape(-1).view(np.uint8).data)
     return file.getvalue()
+
+
+def _padding(position: int) -> bytes:
+    """An extra field after which the array is aligned, so that it can be used where it lies."""
+    n_zeros = -(position + _PADDING.size) % _ALIGNMENT
+    return _PADDING.pack(_ALIGNMENT_FIELD, 2 + n_zeros, _ALIGNMENT) + bytes(n_zeros)
 
 
 class Archive:
@@ -81,7 +91,7 @@ class Archive:
         self._members = {member.filename: member for member in members}
 
     def read(self, name: str, dtype: str, n_dimensions: int = 1) -> NDArray[Any]:
-        """A new array, aligned and writable: kernels are compiled for those alone."""
+        """An aligned array, which may be a read-only view of the archive."""
         content = self._content(name)
         header = _NPY_HEADER.match(content)
         shape = [int(size) for size in header["shape"].split(b",") if size] if header else []
@@ -90,7 +100,8 @@ class Archive:
         cells = content[header.end() :]
         if math.prod(shape) * np.dtype(dtype).itemsize != len(cells):
             raise damaged(f"the shape of {name} does not match its size")
-        return np.frombuffer(cells, np.uint8).copy().view(dtype).reshape(shape)
+        array = np.frombuffer(cells, dtype).reshape(shape)
+        return array if array.flags.aligned else array.copy()
 
     def _content(self, name: str) -> memoryview:
         """Reading through zipfile would copy every byte twice more."""
@@ -104,7 +115,7 @@ class Archive:
             if member.compress_type == zipfile.ZIP_DEFLATED:
                 inflater = zlib.decompressobj(-zlib.MAX_WBITS)
                 content = memoryview(inflater.decompress(content, member.file_size + 1))
-        if len(content) != member.file_size or zlib.crc32(content) != member.CRC:
+        if len(content) != member.file_size or crc32(content) != member.CRC:
             raise damaged(f"{name} does not match its checksum")
         return content
 

@@ -1,6 +1,6 @@
 """Whether a model is safe to hand to kernels, which check no bounds themselves.
 
-Each check relies on those before it. All are whole-array operations, linear in the nodes.
+Each check relies on those before it. All are linear in the nodes.
 """
 
 import math
@@ -8,19 +8,19 @@ import math
 import numpy as np
 
 from stumpwise.app.exchange.archive import damaged
-from stumpwise.core.arrays import Indices, Ints
-from stumpwise.core.model import LEAF, NODE_ARRAYS, NUMERIC, Forest, Model
-from stumpwise.core.options import MAX_DEPTH, MAX_ROUNDS
+from stumpwise.core.arrays import Indices
+from stumpwise.core.model import LEAF, NODE_ARRAYS, NUMERIC, Model
+from stumpwise.core.options import MAX_ROUNDS
+from stumpwise.core.structure import first_fault
 
 
 def check_model(model: Model) -> None:
     """Raise `DamagedModelError` unless every index is in range and every score will be finite."""
     _check_sizes(model)
     _check_indices(model)
-    splits = np.flatnonzero(model.forest.feature != LEAF)
-    _check_trees(model.forest, splits)
-    _check_splits(model, splits)
     _check_values(model)
+    if fault := first_fault(model):
+        raise damaged(fault)
 
 
 def require(condition: object, fault: str) -> None:
@@ -64,46 +64,6 @@ def _check_indices(model: Model) -> None:
         require(low <= values.min() and values.max() <= high, f"{name} is out of range")
     flags = (forest.missing_left.view(np.uint8), model.categorical.view(np.uint8))
     require(all(flag.max() <= 1 for flag in flags), "a flag is neither true nor false")
-
-
-def _check_trees(forest: Forest, splits: Ints) -> None:
-    """Every node but a root has exactly one parent, which comes before it in the same tree."""
-    roots, n_nodes = forest.tree_start[:-1], len(forest.feature)
-    n_splits = np.diff(splits.searchsorted(forest.tree_start))
-    sizes = np.diff(forest.tree_start)
-    require((sizes == 2 * n_splits + 1).all(), "a tree has the wrong number of leaves")
-    left = np.repeat(roots, n_splits) + forest.left.take(splits)
-    require(
-        (splits < left).all() and (left < np.repeat(roots + sizes - 1, n_splits)).all(),
-        "a node's children are out of place",
-    )
-    # There are as many children as nodes below roots, so if none is missed, none is shared.
-    is_child = np.zeros(n_nodes, np.bool_)
-    is_child[left] = is_child[1:][left] = True
-    require(np.count_nonzero(is_child) == 2 * len(splits), "a node has two parents")
-    below = forest.cover.take(left).astype(np.int64) + forest.cover[1:].take(left)
-    require((below == forest.cover.take(splits)).all(), "a cover is not the sum of its children's")
-    if n_splits.max() > MAX_DEPTH:
-        left_of = np.zeros(n_nodes, np.int32)
-        left_of[splits] = left
-        _check_depth(roots, left_of)
-
-
-def _check_depth(roots: Ints, left_of: Indices) -> None:
-    """Walk down all trees at once. `left_of` is 0 at a leaf."""
-    level = left_of.take(roots)
-    for _ in range(MAX_DEPTH):
-        level = level.compress(level != 0)
-        level = np.concatenate([left_of.take(level), left_of[1:].take(level)])
-    require(not level.any(), f"a tree is more than {MAX_DEPTH} levels deep")
-
-
-def _check_splits(model: Model, splits: Ints) -> None:
-    forest = model.forest
-    has_set = forest.category_set.take(splits) != NUMERIC
-    categorical = model.categorical.take(forest.feature.take(splits))
-    require((has_set == categorical).all(), "a split does not suit the type of its feature")
-    require(not (np.isnan(forest.threshold.take(splits)) & ~has_set).any(), "a threshold is NaN")
 
 
 def _check_values(model: Model) -> None:

@@ -16,6 +16,7 @@ from stumpwise.core.scoring.blocks import BLOCK
 from stumpwise.core.scoring.routing import Router
 from stumpwise.core.scoring.samples import chain_model
 from stumpwise.core.scoring.softmax import softmax
+from stumpwise.core.structure import first_fault
 from stumpwise.core.threads import run_in_slices
 
 # Rows are taken in chunks whose trees × rows fit the processor's second-level cache.
@@ -197,6 +198,7 @@ def warm_up() -> None:
     """Compile or load every scoring kernel, so that no later call waits for it."""
     X = np.zeros((1, 1))
     voter = Predictor(chain_model(1, n_classes=2, combine="sum"))
+    first_fault(voter.model)
     voter.probabilities(X)
     voter.probabilities(np.zeros((BLOCK, 1)))
     voter.staged_losses(Data(X, np.zeros(1, dtype=np.int32), 2, voter.model.categorical))

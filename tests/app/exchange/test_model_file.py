@@ -177,7 +177,7 @@ def test_depth_is_limited():
         ([2, LEAF, LEAF], "out of place"),  # the right child is past the end
         ([1, 3, 3, LEAF, LEAF, LEAF, LEAF], "two parents"),
         ([1, 2, LEAF, LEAF, LEAF], "two parents"),
-        ([1, LEAF, LEAF, LEAF], "number of leaves"),
+        ([1, LEAF, LEAF, LEAF], "no parent"),
     ],
 )
 def test_only_real_trees_pass(left, fault):
