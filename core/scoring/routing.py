@@ -42,7 +42,7 @@ class Router:
         model = self._model
         for_sweeps = 8 * len(model.forest.feature) + 2048 * len(self._layout.features)
         touched = min(model.n_scores // model.trees_per_round, shallow.N_LEAVES)
-        for_selects = len(model.forest) * max(touched, self.value.shape[1]) * shallow.PASS_BYTES
+        for_selects = len(model.forest) * max(touched, len(self.value[0])) * shallow.PASS_BYTES
         walks: int = sum(array.nbytes for array in self._walks)
         return walks + for_sweeps * self._may_sweep + for_selects * self.shallow
 

@@ -44,7 +44,7 @@ def test_a_model_comes_back_as_it_went(shape):
     for name in (*NODE_ARRAYS, "tree_start", "category_sets"):
         array = getattr(back.model.forest, name)
         np.testing.assert_array_equal(array, getattr(bundle.model.forest, name), strict=True)
-        assert array.flags.writeable
+        assert not array.flags.writeable  # it was not copied
     X = random_rows(category_counts(bundle.schema), seed=1)
     assert (Predictor(back.model).outputs(X) == Predictor(bundle.model).outputs(X)).all()
     assert back.schema.model_dump() == bundle.schema.model_dump()

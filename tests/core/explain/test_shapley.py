@@ -104,4 +104,4 @@ def test_nothing_compiles_after_the_warm_up():
         getattr(model.forest, name).flags.writeable = False
     shapley_values(model.first(2), np.asfortranarray(random_rows(random, 3), np.float32), 1)
     effects.effect(model, np.int32(1), np.arange(3))
-    assert len(shapley._explain_block.signatures) == len(effects._add_effects.signatures) == 1
+    assert len(shapley._explain.signatures) == len(effects._add_effects.signatures) == 1
