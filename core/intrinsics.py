@@ -155,8 +155,13 @@ def count_of_16_below(_: Any, address: Any, value: Any) -> Any:
 
 @operation
 def trailing_zeros(_: Any, word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not 0."""
-    return types.int64(word), lambda _c, builder, _s, args: builder.cttz(args[0], ir.IntType(1)(1))
+    """The position of the lowest set bit of a word, or 64."""
+    return types.int64(word), lambda _c, builder, _s, args: builder.cttz(args[0], ir.IntType(1)(0))
+
+
+@operation
+def count_ones(_: Any, word: Any) -> Any:
+    return types.int64(word), lambda _c, builder, _s, args: builder.ctpop(args[0])
 
 
 @operation

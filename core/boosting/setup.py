@@ -127,6 +127,7 @@ def prepare(table: Table, options: Options, n_threads: int) -> tuple[Run, Grower
         work=np.empty((2, n_rows)),
         value=np.zeros((n_nodes, n_classes if algorithm == "real" and n_classes > 2 else 1)),
         factor=np.empty((n_nodes, 2)),
+        differs=np.empty((n_nodes, 2), dtype=np.uint8),
         changes=np.empty(n_rows, dtype=np.int64),
         sampler=sampler,
     ), grower

@@ -4,7 +4,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from stumpwise.core.arrays import Flags, Floats, Indices, Ints, Records
+from stumpwise.core.arrays import Bytes, Flags, Floats, Indices, Ints, Records
 from stumpwise.core.options import Algorithm, Loss, Sampling
 
 # Kernels know a named option by its position.
@@ -101,6 +101,7 @@ class Run(NamedTuple):
     work: Floats  # 2 × rows, for a variant's own use
     value: Floats  # nodes × width: the outputs of the tree being judged
     factor: Floats  # nodes × 2: what a right and a wrong row's weight is multiplied by
+    differs: Bytes  # nodes × 2 classes: whether that factor is not the one of most of the class
     changes: Ints  # to the fixed-point weights of the rows in `Rows.spare`
     sampler: Sampler
 

@@ -179,10 +179,14 @@ def _update_root(
         pointer(weights, 0),
     )
     changed, changes, n_changed = pointer(rows.spare, start), pointer(run.changes, start), 0
+    # Every member writes the same here, and so need not wait for another.
+    differs = pointer(run.differs, 0)
+    for at in grower.tree.visit[: grower.status[0].n_nodes]:
+        differs[2 * at] = factors[2 * at + (vote[at] != 0)] != common0
+        differs[2 * at + 1] = factors[2 * at + (vote[at] != 1)] != common1
     for row in range(start, stop):
-        factor = factors[2 * leaf[row] + (vote[leaf[row]] != label[row])]
         changed[n_changed] = row
-        n_changed += factor != choose(label[row] == 1, common1, common0)
+        n_changed += differs[2 * leaf[row] + label[row]]
     per_common0, per_common1 = 1 / common0, 1 / common1
     for i in range(n_changed):
         row = changed[i]

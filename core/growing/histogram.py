@@ -1,5 +1,7 @@
 """Adding rows to histograms."""
 
+import numpy as np
+
 from stumpwise.core.growing.state import GATHER, Grower, Rows, Rules, Scratch
 from stumpwise.core.intrinsics import Pointer, add_pair, advance, pointer
 from stumpwise.core.jit import inlined, routine
@@ -7,6 +9,9 @@ from stumpwise.core.jit import inlined, routine
 # Features whose cells are updated in one pass: enough to share the cost of reading a row,
 # few enough for their cells to stay in the first-level cache.
 _GROUP = 4
+# Where a row's amount is: in step with the list of rows, or at the row's number, which in an
+# unbroken run need not be read.
+IN_STEP, BY_ROW, IN_ORDER = range(3)
 
 
 @routine
@@ -45,48 +50,50 @@ def add_rows(
     amounts: Pointer,
     by_row: bool,
 ) -> None:
-    """Add `amounts`, indexed `by_row` or else in step with `rows`."""
-    rules = grower.rules
+    """Add `amounts`, indexed `by_row` or else in step with `rows`, which ascend."""
+    rules, entries = grower.rules, pointer(scratch.entries, 0)
     for start in range(0, n_rows, GATHER):
         some, n = advance(rows, start), min(GATHER, n_rows - start)
-        if by_row:
-            amount = pointer(scratch.amount, 0)
-            for i in range(n):
-                amount[i] = amounts[some[i]]
+        if not by_row:
+            gather(rules, grower.rows, some, n, advance(amounts, start), IN_STEP, entries)
+        elif some[n - 1] - some[0] == n - 1:
+            gather(rules, grower.rows, some, n, amounts, IN_ORDER, entries)
         else:
-            amount = advance(amounts, start)
-        channel = pointer(scratch.channel, 0)
-        gather_channels(rules, grower.rows, some, n, amount, channel)
+            gather(rules, grower.rows, some, n, amounts, BY_ROW, entries)
         if rules.quantity:
-            _add_features(grower, slot, first, last, some, n, amount, channel, 2, True)
+            _add_features(grower, slot, first, last, some, n, entries, 2, True)
         elif rules.n_channels == 2:
-            _add_features(grower, slot, first, last, some, n, amount, channel, 2, False)
+            _add_features(grower, slot, first, last, some, n, entries, 2, False)
         else:
-            width = rules.n_channels
-            _add_features(grower, slot, first, last, some, n, amount, channel, width, False)
+            _add_features(grower, slot, first, last, some, n, entries, rules.n_channels, False)
 
 
 @inlined
-def gather_channels(
-    rules: Rules, rows: Rows, some: Pointer, n: int, amount: Pointer, channel: Pointer
+def gather(
+    rules: Rules, rows: Rows, some: Pointer, n: int, amounts: Pointer, how: int, entries: Pointer
 ) -> None:
+    """Write each row's entry: its amount and its channel, or a quantity's two amounts."""
+    label, target, first = pointer(rows.label, 0), pointer(rows.target, 0), some[0]
     if rules.quantity:
-        target, per_span = pointer(rows.target, 0), 1 / rules.target_span
+        per_span = 1 / rules.target_span
         for i in range(n):
-            t = (target[some[i]] - rules.target_low) * per_span
-            channel[i] = min(int(amount[i] * t), amount[i])
+            row = first + i if how == IN_ORDER else np.int64(some[i])
+            amount = amounts[i if how == IN_STEP else row]
+            high = min(int(amount * ((target[row] - rules.target_low) * per_span)), amount)
+            entries[2 * i], entries[2 * i + 1] = amount - high, high
     else:
-        label = pointer(rows.label, 0)
         for i in range(n):
-            channel[i] = label[some[i]]
+            row = first + i if how == IN_ORDER else np.int64(some[i])
+            entries[2 * i], entries[2 * i + 1] = amounts[i if how == IN_STEP else row], label[row]
 
 
 @inlined
-def add_to_cell(cell: Pointer, amount: int, channel: int, quantity: bool) -> None:
+def add_to_cell(cell: Pointer, first: int, second: int, quantity: bool) -> None:
+    """Add the two numbers of an entry."""
     if quantity:
-        add_pair(cell, amount - channel, channel)
+        add_pair(cell, first, second)
     else:
-        cell[channel] += amount
+        cell[second] += first
 
 
 @inlined
@@ -97,27 +104,46 @@ def _add_features(
     last: int,
     rows: Pointer,
     n: int,
-    amounts: Pointer,
-    channels: Pointer,
+    entries: Pointer,
     width: int,
     quantity: bool,
 ) -> None:
+    f = first
+    while last - f >= _GROUP:
+        _add_group(grower, slot, f, _GROUP, rows, n, entries, width, quantity)
+        f += _GROUP
+    if last - f >= 2:
+        _add_group(grower, slot, f, 2, rows, n, entries, width, quantity)
+        f += 2
+    if f < last:
+        _add_group(grower, slot, f, 1, rows, n, entries, width, quantity)
+
+
+@inlined
+def _add_group(
+    grower: Grower,
+    slot: int,
+    first: int,
+    size: int,
+    rows: Pointer,
+    n: int,
+    entries: Pointer,
+    width: int,
+    quantity: bool,
+) -> None:
+    """`size` is 1, 2 or 4, and a constant, so that the tests on it vanish."""
     bins, cells, offsets = grower.rows.bins, grower.histograms[slot], grower.offsets
-    stride = bins.shape[1]
-    grouped = last - (last - first) % _GROUP
-    for f in range(first, grouped, _GROUP):
-        b0, b1 = pointer(bins, f * stride), pointer(bins, (f + 1) * stride)
-        b2, b3 = pointer(bins, (f + 2) * stride), pointer(bins, (f + 3) * stride)
-        h0, h1 = pointer(cells, offsets[f]), pointer(cells, offsets[f + 1])
-        h2, h3 = pointer(cells, offsets[f + 2]), pointer(cells, offsets[f + 3])
-        for i in range(n):
-            row, amount, channel = rows[i], amounts[i], channels[i]
-            c0, c1, c2, c3 = b0[row] * width, b1[row] * width, b2[row] * width, b3[row] * width
-            add_to_cell(advance(h0, c0), amount, channel, quantity)
-            add_to_cell(advance(h1, c1), amount, channel, quantity)
-            add_to_cell(advance(h2, c2), amount, channel, quantity)
-            add_to_cell(advance(h3, c3), amount, channel, quantity)
-    for f in range(grouped, last):
-        b0, h0 = pointer(bins, f * stride), pointer(cells, offsets[f])
-        for i in range(n):
-            add_to_cell(advance(h0, b0[rows[i]] * width), amounts[i], channels[i], quantity)
+    f0, f1, f2, f3 = first, first + 1 % size, first + 2 % size, first + 3 % size
+    b0, b1 = pointer(bins[f0], 0), pointer(bins[f1], 0)
+    b2, b3 = pointer(bins[f2], 0), pointer(bins[f3], 0)
+    h0, h1 = pointer(cells, offsets[f0]), pointer(cells, offsets[f1])
+    h2, h3 = pointer(cells, offsets[f2]), pointer(cells, offsets[f3])
+    for i in range(n):
+        row, a, b = rows[i], entries[2 * i], entries[2 * i + 1]
+        c0, c1, c2, c3 = b0[row] * width, b1[row] * width, b2[row] * width, b3[row] * width
+        add_to_cell(advance(h0, c0), a, b, quantity)
+        if size >= 2:
+            add_to_cell(advance(h1, c1), a, b, quantity)
+        if size == 4:
+            add_to_cell(advance(h2, c2), a, b, quantity)
+            add_to_cell(advance(h3, c3), a, b, quantity)

@@ -1,6 +1,7 @@
 """Large nodes: a team splits each one together, from histograms of every feature."""
 
 from stumpwise.core.arrays import Record
+from stumpwise.core.bits import bit_of
 from stumpwise.core.chance import derive
 from stumpwise.core.growing import histogram, nodes
 from stumpwise.core.growing.splitting import Node, forget, try_feature
@@ -149,17 +150,27 @@ def _try_histogram(
     grower: Grower, scratch: Scratch, node: Node, slot: int, feature: int, best: Record
 ) -> None:
     cells = pointer(grower.histograms[slot], grower.offsets[feature])
-    listed, missing, n_bins = pointer(scratch.bins[1], 0), grower.features.n_bins[feature], 0
-    for of_cell in range(missing + 1):
-        cell = advance(cells, of_cell * node.n_channels)
-        occupied = cell[0] | cell[1]
-        for c in range(2, node.n_channels):
-            occupied |= cell[c]
-        listed[n_bins] = of_cell
-        n_bins += occupied != 0
+    listed, missing = pointer(scratch.bins[1], 0), grower.features.n_bins[feature]
+    if node.n_channels == 2:
+        n_bins = _list_occupied(cells, missing + 1, 2, listed)
+    else:
+        n_bins = _list_occupied(cells, missing + 1, node.n_channels, listed)
     left, keys = pointer(scratch.totals[1], 0), pointer(scratch.keys, 0)
     categorical = grower.features.categorical[feature]
     try_feature(node, feature, categorical, missing, cells, listed, n_bins, left, keys, best)
+
+
+@inlined
+def _list_occupied(cells: Pointer, n_cells: int, width: int, listed: Pointer) -> int:
+    n_listed = 0
+    for of_cell in range(n_cells):
+        cell = advance(cells, of_cell * width)
+        occupied = cell[0] | cell[1]
+        for c in range(2, width):
+            occupied |= cell[c]
+        listed[n_listed] = of_cell
+        n_listed += occupied != 0
+    return n_listed
 
 
 @routine
@@ -228,10 +239,26 @@ def _mark_children(grower: Grower, team: Team, node: Record, rows: Pointer) -> N
     start, stop = share(team, node.start, node.stop)
     bins, leaf = pointer(grower.rows.bins[node.feature], 0), pointer(grower.rows.leaf, 0)
     words, right, n_left = pointer(node.left_bins, 0), node.left + 1, 0
-    for i in range(start, stop):
-        left = nodes.goes_left(words, bins[rows[i]])
-        leaf[rows[i]] = right - left
-        n_left += left
+    if _size(node) == len(grower.rows.leaf):
+        n_left = _mark_in_order(
+            words, advance(bins, start), stop - start, right, advance(leaf, start)
+        )
+    else:
+        for i in range(start, stop):
+            left = nodes.goes_left(words, bins[rows[i]])
+            leaf[rows[i]] = right - left
+            n_left += left
     all_left = add_counts(team, n_left)[1]
     if leads(team):
         nodes.start_children(grower.tree, node, all_left)
+
+
+@routine
+def _mark_in_order(words: Pointer, bins: Pointer, n_rows: int, right: int, leaf: Pointer) -> int:
+    """Where a node has every row, the loop needs no list of them, and vectorises."""
+    w0, w1, w2, w3, n_left = words[0], words[1], words[2], words[3], 0
+    for i in range(n_rows):
+        left = bit_of(w0, w1, w2, w3, bins[i])
+        leaf[i] = right - left
+        n_left += left
+    return n_left

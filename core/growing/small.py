@@ -3,10 +3,17 @@
 from stumpwise.core.arrays import Record
 from stumpwise.core.chance import derive
 from stumpwise.core.growing import nodes
-from stumpwise.core.growing.histogram import add_to_cell, gather_channels
+from stumpwise.core.growing.histogram import BY_ROW, add_to_cell, gather
 from stumpwise.core.growing.splitting import Node, forget, try_feature
-from stumpwise.core.growing.state import Grower, Scratch
-from stumpwise.core.intrinsics import Pointer, advance, nonzero_bytes, pointer, trailing_zeros
+from stumpwise.core.growing.state import LISTING_RUN, Grower, Scratch
+from stumpwise.core.intrinsics import (
+    Pointer,
+    advance,
+    count_ones,
+    nonzero_bytes,
+    pointer,
+    trailing_zeros,
+)
 from stumpwise.core.jit import inlined, routine
 
 
@@ -64,15 +71,12 @@ def _copy_rows(grower: Grower, scratch: Scratch, start: int, n_rows: int) -> Non
 def _weigh(grower: Grower, scratch: Scratch, at: int, some: Pointer, n_rows: int) -> Node:
     """Gather a node's rows and describe it. Only the classes that it has keep a channel."""
     rules, status, node = grower.rules, grower.status[0], grower.tree.nodes[at]
-    amount, channel = pointer(scratch.amount, 0), pointer(scratch.channel, 0)
-    totals, weight = pointer(scratch.totals, 0), pointer(scratch.rows.weight, 0)
-    for i in range(n_rows):
-        amount[i] = weight[some[i]]
-    gather_channels(rules, scratch.rows, some, n_rows, amount, channel)
+    entries, totals = pointer(scratch.entries, 0), pointer(scratch.totals, 0)
+    gather(rules, scratch.rows, some, n_rows, pointer(scratch.rows.weight, 0), BY_ROW, entries)
     for c in range(rules.n_channels):
         totals[c] = 0
     for i in range(n_rows):
-        add_to_cell(totals, amount[i], channel[i], rules.quantity)
+        add_to_cell(totals, entries[2 * i], entries[2 * i + 1], rules.quantity)
     weighed = nodes.to_search(rules, status, totals, rules.n_channels, at)
     nodes.describe(rules, grower.tree, at, rules.max_depth - node.depth, weighed)
     if rules.quantity and nodes.all_equal(pointer(scratch.rows.target, 0), some, n_rows):
@@ -84,7 +88,7 @@ def _weigh(grower: Grower, scratch: Scratch, at: int, some: Pointer, n_rows: int
         renumbered[c], totals[n_present] = n_present, totals[c]
         n_present += totals[c] > 0
     for i in range(n_rows):
-        channel[i] = renumbered[channel[i]]
+        entries[2 * i + 1] = renumbered[entries[2 * i + 1]]
     return nodes.to_search(rules, status, totals, n_present, at)
 
 
@@ -94,8 +98,7 @@ def _search(
 ) -> None:
     """Try features until `n_drawn` that vary within the node have had their turn."""
     rules, features, n_features = grower.rules, grower.features, len(scratch.drawn)
-    amount, channel = pointer(scratch.amount, 0), pointer(scratch.channel, 0)
-    cells, width = pointer(scratch.cells, 0), node.n_channels
+    entries, cells, width = pointer(scratch.entries, 0), pointer(scratch.cells, 0), node.n_channels
     flags, listed = pointer(scratch.bins, 0), pointer(scratch.bins[1], 0)
     left, keys = pointer(scratch.totals[1], 0), pointer(scratch.keys, 0)
     n_tried = 0
@@ -107,18 +110,12 @@ def _search(
             feature = nodes.draw_feature(pointer(scratch.drawn, 0), n_features, position, seed)
         bins, missing = pointer(scratch.rows.bins, feature * rules.large), features.n_bins[feature]
         if rules.quantity:
-            _count(bins, some, n, amount, channel, 2, True, cells, flags)
+            _count(bins, some, n, entries, 2, True, cells, flags)
+        elif width == 2:
+            _count(bins, some, n, entries, 2, False, cells, flags)
         else:
-            _count(bins, some, n, amount, channel, width, False, cells, flags)
-        n_bins = 0
-        for start in range(0, missing + 1, 64):
-            word = nonzero_bytes(advance(flags, start))
-            for j in range(64):
-                flags[start + j] = 0
-            while word:
-                listed[n_bins] = start + trailing_zeros(word)
-                word &= word - 1
-                n_bins += 1
+            _count(bins, some, n, entries, width, False, cells, flags)
+        n_bins = _list_flagged(flags, missing + 1, listed)
         if n_bins > 1:
             categorical = features.categorical[feature]
             try_feature(
@@ -133,8 +130,7 @@ def _count(
     bins: Pointer,
     some: Pointer,
     n_rows: int,
-    amount: Pointer,
-    channel: Pointer,
+    entries: Pointer,
     width: int,
     quantity: bool,
     cells: Pointer,
@@ -142,8 +138,26 @@ def _count(
 ) -> None:
     for i in range(n_rows):
         of_row = bins[some[i]]
-        add_to_cell(advance(cells, of_row * width), amount[i], channel[i], quantity)
+        add_to_cell(advance(cells, of_row * width), entries[2 * i], entries[2 * i + 1], quantity)
         flags[of_row] = 1
+
+
+@inlined
+def _list_flagged(flags: Pointer, n_flags: int, listed: Pointer) -> int:
+    """List the flags that are set, and clear them."""
+    n_listed = 0
+    for start in range(0, n_flags, 64):
+        word, out = nonzero_bytes(advance(flags, start)), advance(listed, n_listed)
+        for j in range(64):
+            flags[start + j] = 0
+        n_listed += count_ones(word)
+        # Always a whole run, whose excess is harmless, so that the loop's end is foreseen.
+        while word:
+            for j in range(LISTING_RUN):
+                out[j] = start + trailing_zeros(word)
+                word &= word - 1
+            out = advance(out, LISTING_RUN)
+    return n_listed
 
 
 @inlined

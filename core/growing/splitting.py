@@ -11,9 +11,11 @@ and the earlier one wins.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from stumpwise.core.arrays import Record
 from stumpwise.core.chance import uniform
-from stumpwise.core.intrinsics import Pointer, advance
+from stumpwise.core.intrinsics import Pointer, advance, choose, local
 from stumpwise.core.jit import inlined, routine, summing
 
 # With many classes, a category is tried in the order of this many of the heavier ones.
@@ -21,6 +23,10 @@ _MAX_ORDERINGS = 4
 # Gains under about 1e-29 of a node's weight are rounding, and tie with 0.
 _GAIN_FLOOR = 1e-18
 EVERY_CUT = -1
+_MANY_CUTS, _MOST_CUTS = 12, 256
+_MOST_SUMS = 2 * _MOST_CUTS
+# Loops are padded to a multiple of this, since a last, odd part would not be vectorised.
+_LANES = 8
 
 
 class Node(NamedTuple):
@@ -137,10 +143,13 @@ def _try_cuts(
 def _cut_two_channels(
     node: Node, cells: Pointer, bins: Pointer, first_cut: int, last_cut: int, best: Record
 ) -> None:
-    """Gini as the gap between the two sides' means, which loses no digits when it is small."""
-    total0, total1 = node.totals[0], node.totals[1]
-    weight = total0 * node.unit0 + total1 * node.unit1
+    weight = _weight(node, node.totals, node.total)
     floor = _GAIN_FLOOR * weight * weight
+    if last_cut - first_cut >= _MANY_CUTS:
+        score, cut = _best_of_many_cuts(node, cells, bins, first_cut, last_cut, floor)
+        if not score > best.score:
+            return
+        first_cut = last_cut = cut
     bar = max(best.score - floor, -1.0)
     sum0 = sum1 = 0
     for j in range(first_cut - 1):
@@ -149,15 +158,44 @@ def _cut_two_channels(
     for cut in range(first_cut, last_cut + 1):
         sum0 += cells[2 * bins[cut - 1]]
         sum1 += cells[2 * bins[cut - 1] + 1]
-        left0, left1 = sum0 * node.unit0, sum1 * node.unit1
-        right0, right1 = (total0 - sum0) * node.unit0, (total1 - sum1) * node.unit1
-        gap, sizes = left1 * right0 - left0 * right1, (left0 + left1) * (right0 + right1)
+        gap, left, right = _sides(node, sum0, sum1)
+        sizes = left * right
         if gap * gap >= bar * sizes and _fills_leaves(node, sum0 + sum1):
             score = _rounded(gap * gap / sizes + floor)
             if score > best.score:
                 best.score, best.cut, bar = score, cut, score - floor
                 best.gain = 2 * gap * gap / sizes / weight
-                best.left_heavier = _rounded(left0 + left1) >= _rounded(right0 + right1)
+                best.left_heavier = _rounded(left) >= _rounded(right)
+
+
+@routine
+def _best_of_many_cuts(
+    node: Node, cells: Pointer, bins: Pointer, first_cut: int, last_cut: int, floor: float
+) -> tuple[float, int]:
+    """The highest score and its first cut, in loops without branches, which vectorise."""
+    sums, sum0, sum1 = local(np.int64, _MOST_SUMS), 0, 0
+    for j in range(last_cut):
+        cell = advance(cells, 2 * bins[j])
+        sum0, sum1 = sum0 + cell[0], sum1 + cell[1]
+        sums[2 * j], sums[2 * j + 1] = sum0, sum1
+    # A score's bits are in its order, and the 17 that rounding clears can hold its place.
+    top = -1
+    for j in range(-(-last_cut // _LANES) * _LANES):
+        sum0, sum1 = sums[2 * j], sums[2 * j + 1]
+        gap, left, right = _sides(node, sum0, sum1)
+        score = _rounded(gap * gap / (left * right) + floor)
+        allowed = (first_cut <= j + 1) & (j < last_cut) & _fills_leaves(node, sum0 + sum1)
+        key = np.float64(score).view(np.int64) & -_MOST_CUTS | (_MOST_CUTS - 1 - j)
+        top = max(top, choose(allowed & (score >= 0), key, -1))
+    return np.int64(top & -_MOST_CUTS).view(np.float64), _MOST_CUTS - (top & (_MOST_CUTS - 1))
+
+
+@inlined
+def _sides(node: Node, sum0: int, sum1: int) -> tuple[float, float, float]:
+    """Gini as a gap between the sides, which loses no digits when small; and their weights."""
+    left0, left1 = sum0 * node.unit0, sum1 * node.unit1
+    right0, right1 = (node.totals[0] - sum0) * node.unit0, (node.totals[1] - sum1) * node.unit1
+    return left1 * right0 - left0 * right1, left0 + left1, right0 + right1
 
 
 @routine

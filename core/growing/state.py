@@ -9,6 +9,8 @@ from stumpwise.core.binning import Binned, Features
 
 # Rows are gathered this many at a time, to stay in the processor's cache.
 GATHER = 8192
+# Occupied bins are listed this many at a time.
+LISTING_RUN = 8
 
 NODE = np.dtype(
     [
@@ -106,8 +108,7 @@ class Grower(NamedTuple):
 class Scratch(NamedTuple):
     """What each member has to itself."""
 
-    amount: Ints  # gathered: each row's weight ...
-    channel: Ints  # ... and its channel, or for a quantity the part that goes to channel 1
+    entries: Ints  # gathered rows × 2: what each adds to a cell
     totals: Ints  # 3 × channels: of the node, of the left side, and spare
     cells: Ints  # one feature's histogram, all zero between uses
     bins: Bins  # 2 × 256: occupied bins as flags, and as a list
@@ -186,11 +187,10 @@ def make_scratch(grower: Grower) -> Scratch:
     rules, (n_features, n_rows) = grower.rules, grower.rows.bins.shape
     n_gathered = min(n_rows, max(GATHER, rules.large))
     return Scratch(
-        amount=np.empty(n_gathered, dtype=np.int64),
-        channel=np.empty(n_gathered, dtype=np.int64),
+        entries=np.empty((n_gathered, 2), dtype=np.int64),
         totals=np.empty((3, rules.n_channels), dtype=np.int64),
         cells=np.zeros((MAX_BINS + 1) * rules.n_channels, dtype=np.int64),
-        bins=np.zeros((2, MAX_BINS + 2), dtype=np.uint8),
+        bins=np.zeros((2, MAX_BINS + 1 + LISTING_RUN), dtype=np.uint8),
         keys=np.empty(MAX_BINS + 1),
         drawn=_indices(n_features),
         stack=_indices(rules.max_depth + 2),

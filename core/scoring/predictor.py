@@ -13,7 +13,7 @@ from stumpwise.core.metrics import Metrics, class_metrics, quantity_metrics
 from stumpwise.core.model import Model
 from stumpwise.core.scoring import median, stages, sweeps
 from stumpwise.core.scoring.blocks import BLOCK
-from stumpwise.core.scoring.routing import Router
+from stumpwise.core.scoring.routing import ROWS_BEFORE_PLANNING, Router
 from stumpwise.core.scoring.samples import chain_model
 from stumpwise.core.scoring.softmax import softmax
 from stumpwise.core.structure import first_fault
@@ -200,7 +200,7 @@ def warm_up() -> None:
     voter = Predictor(chain_model(1, n_classes=2, combine="sum"))
     first_fault(voter.model)
     voter.probabilities(X)
-    voter.probabilities(np.zeros((BLOCK, 1)))
+    voter.probabilities(np.zeros((ROWS_BEFORE_PLANNING, 1)))
     voter.staged_losses(Data(X, np.zeros(1, dtype=np.int32), 2, voter.model.categorical))
     plan = sweeps.plan_sweeps(voter.model)
     sweeps.find_leaves(plan, as_bytes(X), sweeps.empty_block(plan), np.empty((1, 1), np.int32))

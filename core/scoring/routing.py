@@ -12,8 +12,8 @@ from stumpwise.core.scoring.walks import STRIDE, plan_walks
 
 # Fewer rows leave most lanes of a select empty.
 _LEAST_ROWS_TO_SELECT = 6
-# Planning sweeps costs about as much as they save on this many rows.
-_ROWS_BEFORE_PLANNING = 1000
+# A plan costs about as much as it saves on this many rows.
+ROWS_BEFORE_PLANNING = 1000
 # In steps of a walk: ranking one value, and one step of a sweep over a whole block.
 _RANKING_COST = 3
 _SWEEPING_COST = 4
@@ -43,13 +43,13 @@ class Router:
         for_sweeps = 8 * len(model.forest.feature) + 2048 * len(self._layout.features)
         touched = min(model.n_scores // model.trees_per_round, shallow.N_LEAVES)
         for_selects = len(model.forest) * max(touched, len(self.value[0])) * shallow.PASS_BYTES
-        walks: int = sum(array.nbytes for array in self._walks)
-        return walks + for_sweeps * self._may_sweep + for_selects * self.shallow
+        walks = sum(array.nbytes for array in self._walks)
+        return int(walks + for_sweeps * self._may_sweep + for_selects * self.shallow)
 
     def sums(self, X: Matrix, n_trees: int, apart: bool = False) -> Floats:
         """Scores × rows or, kept `apart`, each tree's lone output × rows."""
         shape = (n_trees if apart else self._model.n_scores, len(X))
-        if self.shallow and len(X) >= _LEAST_ROWS_TO_SELECT:
+        if self.shallow and len(X) >= _LEAST_ROWS_TO_SELECT and self._repays_plans(len(X)):
             out, block = np.empty(shape), shallow.empty_block(self._layout, shape[0])
             shallow.sum_passes(self._layout, self._selects, n_trees, as_bytes(X), block, apart, out)
         elif apart:
@@ -86,11 +86,12 @@ class Router:
     def _sweeps(self) -> sweeps.Sweeps:
         return sweeps.plan_sweeps(self._model)
 
-    def _sweeps_are_cheaper(self, n_rows: int, n_trees: int) -> bool:
-        if n_rows < BLOCK // 8 or not self._may_sweep:
-            return False
+    def _repays_plans(self, n_rows: int) -> bool:
         self._n_rows += n_rows
-        if self._n_rows < _ROWS_BEFORE_PLANNING:
+        return self._n_rows >= ROWS_BEFORE_PLANNING
+
+    def _sweeps_are_cheaper(self, n_rows: int, n_trees: int) -> bool:
+        if n_rows < BLOCK // 8 or not self._may_sweep or not self._repays_plans(n_rows):
             return False
         cost = _RANKING_COST * n_rows * len(self._sweeps.columns.feature)
         cost += _SWEEPING_COST * -(-n_rows // BLOCK) * int(self._sweeps.step_start[n_trees])

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stumpwise.core.arrays import BitSets, Bytes, Floats, Indices, Record, Records
+from stumpwise.core.bits import bit_of
 from stumpwise.core.intrinsics import (
     Pointer,
     advance,
-    choose,
     local,
     pointer,
     pointer_as,
@@ -209,6 +209,4 @@ def _mark_categories(selects: Selects, p: int, block: Floats) -> None:
                 out[r] = (w0 >> min(codes[r] & 255, 63) & 1) * _BITS_OF_TWO
             continue
         for r in range(N_LANES):
-            odd, high = codes[r] & 64 != 0, codes[r] & 128 != 0
-            word = choose(high, choose(odd, w3, w2), choose(odd, w1, w0))
-            out[r] = (word >> (codes[r] & 63) & 1) * _BITS_OF_TWO
+            out[r] = bit_of(w0, w1, w2, w3, codes[r]) * _BITS_OF_TWO

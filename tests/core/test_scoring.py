@@ -8,6 +8,7 @@ from stumpwise.core.data import Data
 from stumpwise.core.errors import DataError
 from stumpwise.core.scoring import sweeps
 from stumpwise.core.scoring.predictor import Predictor, probabilities
+from stumpwise.core.scoring.routing import ROWS_BEFORE_PLANNING
 from tests.core.forests import CATEGORICAL, naive_leaf, naive_scores, random_model, random_rows
 
 KINDS = {
@@ -35,8 +36,16 @@ def X():
     return random_rows(np.random.default_rng(0), 300)
 
 
-def test_scores_are_those_of_walking_each_tree(model, X):
+def used(model):
+    """A predictor that has seen enough rows to plan its selects and sweeps."""
     predictor = Predictor(model)
+    predictor.scores(np.zeros((ROWS_BEFORE_PLANNING, model.n_features)))
+    return predictor
+
+
+@pytest.mark.parametrize("prepare", [Predictor, used])
+def test_scores_are_those_of_walking_each_tree(model, X, prepare):
+    predictor = prepare(model)
     assert np.array_equal(predictor.scores(X), [naive_scores(model, row) for row in X])
     trees = range(len(model.forest))
     assert predictor.leaves(X[:9]).tolist() == [
@@ -49,7 +58,7 @@ def test_trees_whose_leaves_only_vote_score_as_walking_them_does(depth, vote, X)
     model = random_model(np.random.default_rng(depth), depth=depth, n_classes=5)
     value = model.forest.value.copy()
     value[: model.forest.tree_start[6]] = vote  # the last trees keep leaves of their own
-    predictor = Predictor(replace(model, forest=replace(model.forest, value=value)))
+    predictor = used(replace(model, forest=replace(model.forest, value=value)))
     for some in (predictor, predictor.first(4)):
         assert np.array_equal(some.scores(X), [naive_scores(some.model, row) for row in X])
 
@@ -58,7 +67,7 @@ def test_trees_whose_leaves_only_vote_score_as_walking_them_does(depth, vote, X)
 def test_splits_between_equal_leaves_change_no_score(model, X, seed):
     value = np.random.default_rng(seed).choice([-1.0, 1.0, 1.0, 0.0], model.forest.value.shape)
     model = replace(model, forest=replace(model.forest, value=value))
-    assert np.array_equal(Predictor(model).scores(X[:70]), [naive_scores(model, r) for r in X[:70]])
+    assert np.array_equal(used(model).scores(X[:70]), [naive_scores(model, r) for r in X[:70]])
 
 
 def swept_leaves(model, X):
@@ -83,7 +92,7 @@ def test_sweeps_take_full_trees_and_more_thresholds_than_a_byte_can_rank():
 
 
 def test_a_row_scores_the_same_in_any_company(model, X):
-    predictor = Predictor(model)
+    predictor = used(model)
     expected = predictor.outputs(X)
     for n_rows in (0, 1, 7, 64, 65, 256, 257):
         assert np.array_equal(predictor.outputs(X[:n_rows]), expected[:n_rows])
@@ -92,7 +101,7 @@ def test_a_row_scores_the_same_in_any_company(model, X):
 
 
 def test_stages_are_the_shorter_models(model, X):
-    predictor, random = Predictor(model), np.random.default_rng(1)
+    predictor, random = used(model), np.random.default_rng(1)
     y = random.integers(model.n_classes or 5, size=len(X), dtype=np.int32)
     data = Data(X, y, model.n_classes, CATEGORICAL, random.random(len(X)))
     staged, losses = predictor.staged_scores(X), predictor.staged_losses(data)
