@@ -49,8 +49,9 @@ class Binned(NamedTuple):
         return Binned(bins, self.features._replace(upper=upper))
 
 
-def bin_matrix(X: Matrix, categorical: Flags, n_threads: int) -> Binned:
-    n_rows, n_features = X.shape
+def bin_matrix(X: Matrix, categorical: Flags, n_threads: int, rows: Ints | None = None) -> Binned:
+    """With `rows`, as if `X` had no others."""
+    n_rows, n_features = len(X if rows is None else rows), X.shape[1]
     n_threads = min(n_threads, 1 + X.size // _CELLS_PER_THREAD)
     features = Features(
         n_bins=np.zeros(n_features, dtype=np.int64),
@@ -58,24 +59,29 @@ def bin_matrix(X: Matrix, categorical: Flags, n_threads: int) -> Binned:
         exact=np.ones(n_features, dtype=bool),
         categorical=np.array(categorical, dtype=bool),
     )
-    sample = X.take(sample_rows(n_rows, _SAMPLE_ROWS), axis=0) if n_rows > _SAMPLE_ROWS else X
+    every = slice(None) if rows is None else rows
+    if n_rows > _SAMPLE_ROWS:
+        sampled = sample_rows(n_rows, _SAMPLE_ROWS)
+        sample = X.take(sampled if rows is None else rows[sampled], axis=0)
+    else:
+        sample = X[every]
 
     def find_bins(start: int, stop: int) -> None:
         for feature in range(start, stop):
             if categorical[feature]:
-                _number_categories(X[:, feature], features, feature)
+                _number_categories(X[every, feature], features, feature)
                 continue
             _cut(sample[:, feature], features, feature)
-            if features.exact[feature] and sample is not X:
-                _cut(X[:, feature], features, feature)  # the sample may lack a rare value
+            if features.exact[feature] and n_rows > _SAMPLE_ROWS:
+                _cut(X[every, feature], features, feature)  # the sample may lack a rare value
 
     def assign(start: int, stop: int) -> None:
         _assign_bins(as_bytes(X), start, stop, features, np.empty(_BLOCK), bins)
 
-    bins = np.empty((n_features, n_rows), dtype=np.uint8)
+    bins = np.empty((n_features, len(X)), dtype=np.uint8)
     run_in_slices(find_bins, n_features, n_threads)
-    run_in_slices(assign, n_rows, n_threads)
-    return Binned(bins, features)
+    run_in_slices(assign, len(X), n_threads)
+    return Binned(bins, features) if rows is None else Binned(bins, features).take(rows)
 
 
 def _number_categories(codes: Matrix, features: Features, feature: int) -> None:

@@ -40,6 +40,10 @@ class Data:
         return len(self.y)
 
     @property
+    def n_features(self) -> int:
+        return len(self.categorical)
+
+    @property
     def task(self) -> Task:
         return "classification" if self.n_classes else "regression"
 
@@ -49,6 +53,25 @@ class Data:
     def take(self, rows: Ints | Indices) -> Self:
         weight = None if self.weight is None else self.weight[rows]
         return replace(self, X=self.X.take(rows, axis=0), y=self.y[rows], weight=weight)
+
+
+class Subset:
+    """Some rows of a table. Their features, which are most of its memory, are not copied."""
+
+    def __init__(self, whole: Data, rows: Ints) -> None:
+        self.whole, self.rows = whole, rows
+        self.y, self.weight = whole.y[rows], None if whole.weight is None else whole.weight[rows]
+        self.n_classes, self.n_features, self.task = whole.n_classes, whole.n_features, whole.task
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def sample(self, at_most: int) -> Data:
+        few = len(self) <= at_most
+        return self.whole.take(self.rows) if few else self.take(sample_rows(len(self), at_most))
+
+    def take(self, rows: Ints | Indices) -> Data:
+        return self.whole.take(self.rows[rows])
 
 
 def sample_rows(n_rows: int, n_sampled: int) -> Ints:

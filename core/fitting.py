@@ -8,7 +8,7 @@ from stumpwise.core.arrays import Ints, as_matrix
 from stumpwise.core.binning import bin_matrix
 from stumpwise.core.boosting.booster import Booster
 from stumpwise.core.boosting.setup import Table, trees_per_round
-from stumpwise.core.data import Data
+from stumpwise.core.data import Data, Subset
 from stumpwise.core.errors import DataError, OptionError
 from stumpwise.core.options import Options
 from stumpwise.core.results import Curve, Fit, OnProgress, Stage
@@ -70,13 +70,14 @@ def checked(data: Data, options: Options) -> tuple[Data, Ints | None]:
     return replace(data, X=as_matrix(data.X)), rows
 
 
-def bin_table(data: Data, supervisor: Supervisor) -> Table:
-    binned = bin_matrix(data.X, data.categorical, supervisor.n_threads)
+def bin_table(data: Data | Subset, supervisor: Supervisor) -> Table:
+    whole, rows = (data.whole, data.rows) if isinstance(data, Subset) else (data, None)
+    binned = bin_matrix(whole.X, whole.categorical, supervisor.n_threads, rows)
     return Table(binned, data.y, data.n_classes, data.weight)
 
 
 def fit_choice(
-    data: Data,
+    data: Data | Subset,
     table: Table,
     choice: Choice,
     supervisor: Supervisor,
@@ -138,14 +139,14 @@ def with_row_numbers(fitted: Fit, rows: Ints | None, n_rows: int) -> Fit:
     return replace(fitted, hardness=hardness, traces=traces)
 
 
-def _traced_rounds(data: Data, options: Options) -> int:
+def _traced_rounds(data: Data | Subset, options: Options) -> int:
     if len(data) > TRACED_ROWS and options.algorithm != "textbook":
         return 0
-    n_trees = min(TRACED_ROW_TREES // len(data), TRACED_FEATURE_TREES // data.X.shape[1])
+    n_trees = min(TRACED_ROW_TREES // len(data), TRACED_FEATURE_TREES // data.n_features)
     return n_trees // trees_per_round(options.algorithm, data.n_classes)
 
 
-def _why_nothing_was_learnt(data: Data, options: Options, error: float) -> str:
+def _why_nothing_was_learnt(data: Data | Subset, options: Options, error: float) -> str:
     deeper = f"Try a max_depth above {options.max_depth}"
     if not data.n_classes:
         name = "margin" if options.algorithm == "textbook" else "threshold"

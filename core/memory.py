@@ -9,7 +9,7 @@ def memory_needed(n_rows: int, n_features: int, n_classes: int, options: Options
 
     What the search may choose is not counted, since it keeps its own models within a budget.
     """
-    # The table, its copy for the twin, and their bins.
+    # The table, as much again for the columns it is made from and for test rows, and its bins.
     table = n_rows * n_features * (8 + 8 + 2)
     # Weights, targets and positions; and scores, with the probabilities made from them.
     per_row = n_rows * (200 + 32 * n_classes)

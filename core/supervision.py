@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from stumpwise.core.arrays import Floats
-from stumpwise.core.data import Data
+from stumpwise.core.data import Data, Subset
 from stumpwise.core.model import Model
 from stumpwise.core.results import Curve, OnProgress, Progress, Stage
 from stumpwise.core.scoring.predictor import Predictor
@@ -54,11 +54,11 @@ def learning_curve(predictor: Predictor, data: Data, n_threads: int = 1) -> Floa
     return np.clip(1 - losses, 0, 1) if data.n_classes else np.sqrt(losses)
 
 
-def live_curve(model: Model, train: Data, test: Data | None) -> Curve:
+def live_curve(model: Model, train: Data | Subset, test: Data | None) -> Curve:
     predictor = Predictor(model)
     shown = np.unique(np.linspace(0, model.n_rounds - 1, _LIVE_POINTS).astype(int))
 
-    def points(data: Data) -> list[float]:
+    def points(data: Data | Subset) -> list[float]:
         return [float(score) for score in learning_curve(predictor, data.sample(LIVE_ROWS))[shown]]
 
     return Curve((shown + 1).tolist(), points(train), None if test is None else points(test))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stumpwise.core.arrays import Floats, Ints
-from stumpwise.core.data import Data
+from stumpwise.core.data import Data, Subset
 from stumpwise.core.errors import DataError, OptionError
 from stumpwise.core.fitting import bin_table, checked, fit_choice, with_row_numbers
 from stumpwise.core.metrics import Metrics
@@ -60,7 +60,7 @@ def train(
                 "on and rows to test, since each class keeps a row. Change it, or set it to 0."
             )
         test_rows = np.flatnonzero(held)
-        test, rest = present.take(test_rows), present.take(np.flatnonzero(~held))
+        test, rest = present.take(test_rows), Subset(present, np.flatnonzero(~held))
         table = bin_table(rest, supervisor)
         choice = choose(rest, table, options, supervisor.with_share(0.4))
         twin = fit_choice(rest, table, choice, supervisor.with_share(0.35), stage="test", test=test)

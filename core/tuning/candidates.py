@@ -7,7 +7,7 @@ made unlike each other by random features, cuts and samples.
 from dataclasses import replace
 from typing import Any
 
-from stumpwise.core.data import Data
+from stumpwise.core.data import Data, Subset
 from stumpwise.core.options import Algorithm, Options
 from stumpwise.core.tuning.settling import fill
 
@@ -21,7 +21,7 @@ _MANY_ROUNDS = 128
 _BY_HAND_ROWS = 14
 
 
-def candidates(options: Options, data: Data) -> list[Options]:
+def candidates(options: Options, data: Data | Subset) -> list[Options]:
     """What `options` gives is kept in every candidate."""
     allowed = [a for a in options.algorithms(data.task) if not options.conflict(a, data.task)]
     shapes = _shapes(data)
@@ -68,8 +68,8 @@ def plain_candidates(options: Options, data: Data) -> list[Options]:
     return [options] if options.max_depth else [replace(options, max_depth=d) for d in depths]
 
 
-def _shapes(data: Data) -> dict[Algorithm, list[dict[str, Any]]]:
-    n_rows, n_features = data.X.shape
+def _shapes(data: Data | Subset) -> dict[Algorithm, list[dict[str, Any]]]:
+    n_rows, n_features = len(data), data.n_features
 
     def shape(depth: int, rate: float, leaf: int, share: float, **more: Any) -> dict[str, Any]:
         # `leaf` is meant for some hundreds of rows or more.

@@ -8,7 +8,7 @@ import numpy as np
 
 from stumpwise.core.boosting.booster import Booster
 from stumpwise.core.boosting.setup import Table, class_factors, trees_per_round
-from stumpwise.core.data import Data
+from stumpwise.core.data import Data, Subset
 from stumpwise.core.options import Options
 from stumpwise.core.results import Search, StopReason, Trial
 from stumpwise.core.scoring.predictor import Predictor
@@ -44,7 +44,7 @@ class Choice:
         return self.sharpness[min(near, key=lambda n: abs(n - n_rounds))] if near else None
 
 
-def choose(data: Data, table: Table, options: Options, supervisor: Supervisor) -> Choice:
+def choose(data: Data | Subset, table: Table, options: Options, supervisor: Supervisor) -> Choice:
     """Complete `options` for `data`, which is binned as `table`."""
     exact = None not in (options.algorithm, options.max_depth, options.n_estimators)
     if exact and not options.calibrate:
@@ -53,12 +53,12 @@ def choose(data: Data, table: Table, options: Options, supervisor: Supervisor) -
         [] if len(data) < LEAST_ROWS_TO_VALIDATE or options.draws else _folds(data, table, options)
     )
     if not folds:
-        return _choose_simplest(data, table, options)
+        return _choose_simplest(data.sample(len(data)), table, options)
     tried = [options] if exact else candidates(options, data)
     ranked = race([settle(candidate, data, table) for candidate in tried], folds, supervisor)
     winner, best = ranked[0], ranked[0].best
     if not best.n_rounds:  # the fit on every row will say why, or do better
-        return _choose_simplest(data, table, options)
+        return _choose_simplest(data.sample(len(data)), table, options)
     why: StopReason = "max_seconds" if winner.outcome == OUT_OF_TIME else "best_validation"
     n_rounds = options.n_estimators or best.n_rounds
     checkpoints = winner.checkpoints if options.calibrate is not False else []
@@ -70,26 +70,27 @@ def choose(data: Data, table: Table, options: Options, supervisor: Supervisor) -
     )
 
 
-def _folds(data: Data, table: Table, options: Options) -> list[Fold]:
+def _folds(data: Data | Subset, table: Table, options: Options) -> list[Fold]:
     rows, seed = np.arange(len(data)), options.random_state + 1
     if len(rows) > _MOST_ROWS:
         rows = rows[~splits.held_out(data.y, data.n_classes, 1 - _MOST_ROWS / len(rows), seed)]
     fold_of = splits.keeping_copies_together(
-        data if len(rows) == len(data) else data.take(rows),
+        data.sample(len(data)) if len(rows) == len(data) else data.take(rows),
         lambda y: splits.folds(y, data.n_classes, _N_FOLDS, seed),
     )
     # Rows count in validation as they do in training.
     class_weight = "balanced" if options.sampling == "undersample" else options.class_weight
-    weighed = replace(data, weight=class_factors(data.y, data.weight, data.n_classes, class_weight))
+    weight = class_factors(data.y, data.weight, data.n_classes, class_weight)
     trees = trees_per_round("logit", data.n_classes) if data.n_classes else _QUANTITY_COST
-    affordable = _FOLD_BUDGET // (len(rows) * data.X.shape[1] * trees)
+    affordable = _FOLD_BUDGET // (len(rows) * data.n_features * trees)
     needed = math.ceil(_N_FOLDS * _LEAST_VALIDATION_ROWS / len(rows))
     folds = []
     for fold in range(min(_N_FOLDS, max(affordable, needed))):
         train, validation = rows[fold_of != fold], rows[fold_of == fold]
         shown = data.take(train[:: math.ceil(len(train) / LIVE_ROWS)])
         if len(validation):
-            folds.append(Fold(table.take(train), shown, weighed.take(validation)))
+            weighed = replace(data.take(validation), weight=weight[validation])
+            folds.append(Fold(table.take(train), shown, weighed))
     return folds
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from stumpwise.core.arrays import Floats
 from stumpwise.core.boosting.booster import Booster
 from stumpwise.core.boosting.setup import Table
-from stumpwise.core.data import Data
+from stumpwise.core.data import Data, Subset
 from stumpwise.core.options import Options, default_choices
 from stumpwise.core.scoring.predictor import Predictor
 
@@ -31,7 +31,7 @@ def fill(options: Options, **values: Any) -> Options:
     return replace(options, **{k: v for k, v in values.items() if getattr(options, k) is None})
 
 
-def settle(options: Options, data: Data, table: Table) -> Options:
+def settle(options: Options, data: Data | Subset, table: Table) -> Options:
     """Complete options that have their algorithm and depth, for `data` binned as `table`."""
     assert options.algorithm is not None
     options = fill(options, **_PLAIN, **default_choices(options.algorithm, data.task))
@@ -46,7 +46,7 @@ def settle(options: Options, data: Data, table: Table) -> Options:
     return options
 
 
-def _first_residuals(options: Options, data: Data, table: Table) -> tuple[Floats, Floats]:
+def _first_residuals(options: Options, data: Data | Subset, table: Table) -> tuple[Floats, Floats]:
     pilot = Booster(table, replace(options, algorithm="r2", sampling="reweight", draws=None))
     pilot.advance(1)
     sample = data.sample(_PILOT_ROWS)

@@ -58,6 +58,15 @@ def test_classes_score_as_the_naive_reference(
     assert_same_scores(fitted, data, expected)
 
 
+@pytest.mark.parametrize("algorithm", ["samme", "logit"])
+@pytest.mark.parametrize(("levels", "min_leaf"), [(14, 1), (33, 60), (255, 1), (255, 150)])
+def test_features_of_many_values_score_as_the_naive_reference(algorithm, levels, min_leaf):
+    data = with_weights(random_table(levels, 2500, 2, n_features=3, levels=levels, gaps=0.1), 0)
+    fitted = boost(data, algorithm, 3, 3, learning_rate=0.5, min_samples_leaf=min_leaf)
+    expected = getattr(reference, algorithm)(data, 3, 3, 0.5, min_leaf=min_leaf)
+    assert_same_scores(fitted, data, expected)
+
+
 @pytest.mark.parametrize("depth", [2, 4])
 @pytest.mark.parametrize(
     ("algorithm", "options"),

@@ -240,3 +240,17 @@ def test_only_the_ratios_of_weights_matter(n_classes, size):
     plain, scaled = (train(replace(data, weight=np.full(200, w)), options) for w in (1.0, size))
     assert scaled.test_metrics == plain.test_metrics
     assert np.array_equal(scaled.train_curve, plain.train_curve)
+
+
+@pytest.mark.parametrize("n_rows", [300, 32_000])
+def test_the_twin_knows_nothing_of_the_test_rows(n_rows):
+    data = random_table(0, n_rows, 2, levels=200, gaps=0.1, categorical=[1])
+    data.X[:, 2] += np.random.default_rng(0).random(n_rows)
+    test_rows = train(data, EXACT).test_rows
+    data.X[test_rows[::2], :2] = 0.5, 230  # values that no other row has
+    data.X[test_rows, 2] += 1e6
+    training = train(data, EXACT)
+
+    assert np.array_equal(training.test_rows, test_rows)
+    twin = fit(data.take(np.delete(np.arange(n_rows), test_rows)), EXACT).model
+    assert np.array_equal(training.test_outputs, Predictor(twin).outputs(data.X[test_rows]))
