@@ -18,7 +18,7 @@ from stumpwise.core.errors import DataError
 FORMAT = 1
 # Copying a chunk holds the GIL, so they are only as large as their columns' overhead calls for.
 _COLUMN_BYTES = 32 * 1024
-_LEAST_BYTES, _MOST_BYTES = 1024**2, 8 * 1024**2
+_LEAST_BYTES, _MOST_BYTES = 4 * 1024**2, 8 * 1024**2
 
 
 def to_chunks(table: Table, chunk_bytes: int | None = None) -> Iterator[bytes]:

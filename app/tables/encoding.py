@@ -6,8 +6,8 @@ for ordinary values, and hand anything else over to it.
 
 import math
 import struct
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import batched, chain
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -27,6 +27,8 @@ from stumpwise.core.errors import DataError
 
 _NUMBER_TYPES = frozenset({float, int})
 _CACHED_BYTES = 512 * 1024
+_HELD_BYTES = 8 * 1024**2
+_CACHE_LINE = 8  # in floats
 _FEW_ROWS = 8
 
 
@@ -39,12 +41,15 @@ class _Unusual(Exception):
     """A value that only `Encoder.table` can read, or explain."""
 
 
-def side_by_side(features: Sequence[Floats]) -> Floats:
-    """Columns as a C-ordered matrix, turned in blocks that stay in the processor's cache."""
-    X = np.empty((len(features[0]), len(features)))
-    step = max(256, _CACHED_BYTES // (8 * len(features)))
-    for start in range(0, len(X), step):
-        X[start : start + step] = np.array([each[start : start + step] for each in features]).T
+def side_by_side(features: Iterable[Floats], n_rows: int, n_features: int) -> Floats:
+    """Columns as a C-ordered matrix. Only a few are held at once, and turned within the cache."""
+    X = np.empty((n_rows, n_features))
+    together = max(_CACHE_LINE, _HELD_BYTES // (8 * max(n_rows, 1)))
+    step = max(256, _CACHED_BYTES // (8 * min(together, n_features)))
+    for group, some in enumerate(batched(features, together, strict=False)):
+        out = X[:, group * together : (group + 1) * together]
+        for start in range(0, n_rows, step):
+            out[start : start + step] = np.array([each[start : start + step] for each in some]).T
     return X
 
 
@@ -74,13 +79,16 @@ class Encoder:
         names = self._matcher.require(table.names)
         if table.notation.records:
             self._check_spelling(table, names)
-        features: list[Floats] = []
         warnings = list(table.warnings)
-        for reader, name in zip(self._readers, names, strict=True):
-            unseen: dict[str, None] = {}
-            features += reader.read_all(Source.of(table, name, rows), unseen)
-            warnings += _unseen_warning(reader.column, unseen)
-        return Encoded(side_by_side(features), warnings)
+
+        def features() -> Iterator[Floats]:
+            for reader, name in zip(self._readers, names, strict=True):
+                unseen: dict[str, None] = {}
+                yield from reader.read_all(Source.of(table, name, rows), unseen)
+                warnings.extend(_unseen_warning(reader.column, unseen))
+
+        n_rows = len(table if rows is None else rows)
+        return Encoded(side_by_side(features(), n_rows, len(self.schema.features)), warnings)
 
     def array(self, array: NDArray[Any]) -> Encoded:
         """Encode a matrix with one column for each of the schema's inputs."""

@@ -13,7 +13,7 @@ from stumpwise.app.tables.inference import INDEX, Typed, infer, is_index, spaced
 from stumpwise.app.tables.inference import Ignored as Ignored
 from stumpwise.app.tables.names import cell_error, counted, find_column, listed, match_names, quoted
 from stumpwise.app.tables.options import ColumnChoices, Limits
-from stumpwise.app.tables.schema import Schema
+from stumpwise.app.tables.schema import Column, Schema
 from stumpwise.app.tables.suspicions import (
     SAMPLED_ROWS,
     ends_in_total,
@@ -81,9 +81,17 @@ def check_choices(names: Sequence[str], choices: ColumnChoices) -> ColumnChoices
 
 
 def prepare(
-    table: Table, choices: ColumnChoices, task: Task | None = None, limits: Limits = Limits()
+    table: Table,
+    choices: ColumnChoices,
+    task: Task | None = None,
+    limits: Limits = Limits(),
+    *,
+    sample_only: bool = False,
 ) -> Prepared:
-    """Choose the task and each column's type, and encode the rows that can be learnt from."""
+    """Choose the task and each column's type, and encode the rows that can be learnt from.
+
+    With `sample_only` every row is checked and listed in `rows`, but `data` holds only some.
+    """
     by_name = choices.features is not None
     try:
         choices = check_choices(table.names, choices)
@@ -98,7 +106,9 @@ def prepare(
     y, rows, warnings = _usable_targets(target.values, rows, choices.target, target.task)
     warnings += marker_warnings(choices.target, target.classes or ())
 
-    typed: list[Typed] = []
+    kept = spaced(len(y), SAMPLED_ROWS) if sample_only else slice(None)
+    columns: list[Column] = []
+    features: list[Floats] = []
     ignored = [Ignored(name, "It is named in `ignore`.") for name in choices.ignore]
     for name in inputs:
         source = Source.of(table, name, rows)
@@ -107,11 +117,12 @@ def prepare(
         elif isinstance(
             found := infer(source, categorical=name in categorical, wanted=by_name), Typed
         ):
-            typed.append(found)
+            columns.append(found.column)
+            features += [feature[kept] for feature in found.features]
             warnings += found.warnings
         else:
             ignored.append(found)
-    if not typed:
+    if not columns:
         reasons = " ".join(f"{quoted(each.name)}: {each.reason}" for each in ignored[:5])
         raise DataError(f"No column is left to learn from. {reasons}")
 
@@ -120,15 +131,16 @@ def prepare(
         target=choices.target,
         classes=target.classes,
         inputs=inputs,
-        columns=[each.column for each in typed],
+        columns=columns,
         weight=choices.weight,
         header=list(table.names),
         na_values=list(table.notation.na_values),
         target_decimal=target.decimal,
     )
-    X = side_by_side([feature for each in typed for feature in each.features])
+    y = y[kept]
+    X = side_by_side(features, len(y), len(features))
     warnings = [*table.warnings, *warnings, *_suspicions(schema, X, y)]
-    data = _data(schema, X, y, None if weights is None else weights[rows])
+    data = _data(schema, X, y, None if weights is None else weights[rows[kept]])
     return Prepared(data, rows, _capped(warnings), schema, ignored)
 
 

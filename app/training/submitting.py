@@ -174,7 +174,7 @@ def _plan(request: TrainOptions, table: Table, test: Table | None, limits: Limit
         weight=request.weight,
     )
     task = request.task or (task_of(request.algorithm) if request.algorithm else None)
-    prepared = prepare(table.with_options(reading), choices, task, limits)
+    prepared = prepare(table.with_options(reading), choices, task, limits, sample_only=True)
     schema, data = prepared.schema, prepared.data
     options = core_options(request, schema)
     warnings, held_bytes = prepared.warnings, _size(table)
@@ -192,7 +192,7 @@ def _plan(request: TrainOptions, table: Table, test: Table | None, limits: Limit
         test_fraction=request.test_fraction,
         baselines=request.baselines,
         memory_bytes=held_bytes
-        + memory_needed(len(data), data.X.shape[1], data.n_classes, options),
+        + memory_needed(len(prepared.rows), data.X.shape[1], data.n_classes, options),
         ignored=[IgnoredColumn(name=each.name, reason=each.reason) for each in prepared.ignored],
         warnings=warnings,
     )

@@ -27,6 +27,7 @@ from stumpwise.app.tables.reading.text import not_a_table
 from stumpwise.app.tables.schema import Schema
 from stumpwise.app.tables.table import Notation, Table, frame_of
 from stumpwise.core.errors import DataError
+from stumpwise.core.threads import run_together
 
 BLOCK_BYTES = 8 * 1024**2
 MAX_LINE_BYTES = 16 * 1024**2
@@ -75,7 +76,7 @@ def read_delimited(
     file.seek(starts[layout.first_row])
     pieces: list[list[pl.Series]] = [[] for _ in range(layout.width)]
     n_rows = 0
-    while (block := blocks.read()) is not None:
+    for block in blocks:
         n_rows += len(block[0])
         limits.check_shape(n_rows, layout.width)
         limits.check_blank_lines(blocks.n_skipped, n_rows)
@@ -224,23 +225,52 @@ class _Blocks:
     measured: list[bool]  # columns to parse straight to floats
     n_skipped: int = 0  # blank lines that were passed over one by one
 
-    def read(self) -> list[pl.Series] | None:
+    def __iter__(self) -> Iterator[list[pl.Series]]:
         file = self.lines.file
-        start = file.tell()
+        while True:
+            start, block = file.tell(), self._next_block()
+            if not block:
+                return
+            end, first, second = file.tell(), None, None
+            if following := self._next_block():
+                first, second = self._both(block, following)
+            if first and second:
+                yield from (first, second)
+            else:
+                file.seek(end)
+                yield first or self._columns(self._by_any_means(start, block))
+
+    def _next_block(self) -> bytes:
+        file = self.lines.file
         block = file.read(BLOCK_BYTES)
-        if not block:
-            return None
-        if (end := block.rfind(b"\n") + 1) and len(block) == BLOCK_BYTES:
-            block = block[:end]
-            file.seek(start + end)
-        elif len(block) == BLOCK_BYTES:
-            block += self.lines.read_line()
-        frame = self._regular(block) if len(block) > _SMALL_BLOCK else None
+        if len(block) < BLOCK_BYTES:
+            return block
+        if end := block.rfind(b"\n") + 1:
+            file.seek(end - BLOCK_BYTES, io.SEEK_CUR)
+            return block[:end]
+        return block + self.lines.read_line()
+
+    def _both(self, *blocks: bytes) -> list[list[pl.Series] | None]:
+        """Regular blocks, side by side: one alone leaves polars' threads idle much of the time."""
+        found: list[list[pl.Series] | None] = [None, None]
+
+        def read(i: int) -> None:
+            if len(blocks[i]) > _SMALL_BLOCK and (frame := self._regular(blocks[i])) is not None:
+                found[i] = self._columns(frame)
+
+        run_together(read, 2)
+        return found
+
+    def _by_any_means(self, start: int, block: bytes) -> pl.DataFrame:
+        frame = self._regular(block, relax=True) if len(block) > _SMALL_BLOCK else None
         if frame is None and len(block) > _SMALL_BLOCK and self.width > 1:
             frame = self._without_blank_lines(block)
         if frame is None:
-            file.seek(start)
+            self.lines.file.seek(start)
             frame = self._line_by_line(start + len(block))
+        return frame
+
+    def _columns(self, frame: pl.DataFrame) -> list[pl.Series]:
         return list(map(_compact, frame.get_columns(), self.floats, strict=True))
 
     def _without_blank_lines(self, block: bytes) -> pl.DataFrame | None:
@@ -252,12 +282,14 @@ class _Blocks:
         )
         if not dense:
             return frame_of([pl.Series(dtype=pl.String)] * self.width)
-        return (
-            self._regular(dense) if len(dense) < len(block) - 2 or block.endswith(b"\n\n") else None
-        )
+        had_blanks = len(dense) < len(block) - 2 or block.endswith(b"\n\n")
+        return self._regular(dense, relax=True) if had_blanks else None
 
-    def _regular(self, block: bytes) -> pl.DataFrame | None:
-        """The block as polars reads it, if that is sure to be right."""
+    def _regular(self, block: bytes, *, relax: bool = False) -> pl.DataFrame | None:
+        """The block as polars reads it, if that is sure to be right.
+
+        With `relax`, a cell that is not a number ends the parsing of columns straight to floats.
+        """
         delimiter = self.lines.delimiter
         mark, has_quotes = delimiter.encode(), b'"' in block
         # A flood of blank lines would be padded to the full width.
@@ -267,10 +299,10 @@ class _Blocks:
         )
         if too_short or loose or delimiter == " " or self.width == 1:
             return None
-        frame = self._parse(block)
-        if frame is None and any(self.measured):
+        frame = self._parse(block, has_quotes)
+        if frame is None and relax and any(self.measured):
             self.measured = [False] * self.width
-            frame = self._parse(block)
+            frame = self._parse(block, has_quotes)
         if frame is None or not frame.to_series(self.width - 1).has_nulls():
             return frame
         texts = [column for column in frame if column.dtype == pl.String] if has_quotes else []
@@ -278,13 +310,17 @@ class _Blocks:
         complete = _count(block, mark) - int(in_cells) == len(frame) * (self.width - 1)
         return frame if complete else None
 
-    def _parse(self, block: bytes) -> pl.DataFrame | None:
+    def _parse(self, block: bytes, has_quotes: bool) -> pl.DataFrame | None:
         types = {
             str(i): pl.Float64 if plain else pl.String for i, plain in enumerate(self.measured)
         }
         try:
             return pl.read_csv(
-                io.BytesIO(block), has_header=False, separator=self.lines.delimiter, schema=types
+                io.BytesIO(block),
+                has_header=False,
+                separator=self.lines.delimiter,
+                quote_char='"' if has_quotes else None,  # a fifth quicker
+                schema=types,
             )
         except pl.exceptions.PolarsError, OSError:
             return None

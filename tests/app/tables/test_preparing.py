@@ -288,3 +288,17 @@ def test_public_files_as_they_were_published():
         numeric = {column.name for column in schema.columns if column.type == "numeric"}
         assert len(table) == entry["rows"]
         assert numeric >= set(entry["numeric_columns"]) - {entry["target"]}
+
+
+def test_a_sample_is_prepared_as_the_whole_table_is():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=30_000)
+    columns = {f"x{i}": random.normal(size=len(y)).tolist() for i in range(40)}
+    table = table_of(**columns, leak=y.tolist(), w=(y + 1).tolist(), y=y.tolist())
+    choices = ColumnChoices(target="y", weight="w")
+    whole, sample = prepare(table, choices), prepare(table, choices, sample_only=True)
+
+    assert len(sample.data) < len(sample.rows) == len(whole.data)
+    assert whole.warnings
+    assert (sample.schema, sample.warnings) == (whole.schema, whole.warnings)
+    assert_same(labelled(sample.schema, table).data.X, np.array([*columns.values(), y]).T)

@@ -148,6 +148,19 @@ def test_blocks_of_different_types_join_without_loss(monkeypatch):
     assert table.rows([8, 9000]) == [[8.0, "1", "8.25", "a\nb"], [0.5, "007", "NA", '5" disk']]
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_an_irregular_line_in_any_block_loses_no_row(monkeypatch, seed):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 20_000)
+    random = np.random.default_rng(seed)
+    texts, lines = ["plain"] * 7000, [f"{i},plain" for i in range(7000)]
+    for i in random.choice(len(lines), seed % 4, replace=False):
+        spellings = {'5" disk': '5" disk', "a\n" * 99 + "b": '"' + "a\n" * 99 + 'b"', "x": "x\n"}
+        texts[i] = str(random.choice(list(spellings)))
+        lines[i] = f"{i},{spellings[texts[i]]}"
+    table = read("id,text\n" + "\n".join(lines))
+    assert (table["id"].to_list(), table["text"].to_list()) == (list(range(7000)), texts)
+
+
 def test_json_lines_may_gain_keys_and_change_types(monkeypatch):
     monkeypatch.setattr(json_text, "_BATCH_BYTES", 40)
     records = [{"a": 1.234}] * 9 + [{"a": "2,5", "b": True, "y": 1}]
