@@ -245,7 +245,7 @@ def test_only_the_ratios_of_weights_matter(n_classes, size):
 @pytest.mark.parametrize("n_rows", [300, 32_000])
 def test_the_twin_knows_nothing_of_the_test_rows(n_rows):
     data = random_table(0, n_rows, 2, levels=200, gaps=0.1, categorical=[1])
-    data.X[:, 2] += np.random.default_rng(0).random(n_rows)
+    data.X[:, 2] = np.random.default_rng(0).random(n_rows) + data.y  # no row is a copy
     test_rows = train(data, EXACT).test_rows
     data.X[test_rows[::2], :2] = 0.5, 230  # values that no other row has
     data.X[test_rows, 2] += 1e6
