@@ -14,8 +14,14 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
+from numba.core.codegen import get_host_cpu_features
 from platformdirs import user_cache_path
 
+# numba keeps a cache for each set of features, so kernels may depend on this.
+_FEATURES = (
+    get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+)
+HAS_AVX512 = "+avx512dq" in _FEATURES
 # A routine would otherwise inherit `fastmath` from its first caller.
 _FLAGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": False}
 _KERNEL_SOURCE = re.compile(

@@ -11,8 +11,10 @@ from numba import types
 from numba.extending import models, register_model
 
 from stumpwise.core.intrinsics import operation, repeat
+from stumpwise.core.jit import HAS_AVX512
 
-N_LANES = 64
+# A quarter of what the registers hold.
+N_LANES = 64 if HAS_AVX512 else 16
 Lanes = Any
 
 _VECTOR = ir.VectorType(ir.DoubleType(), N_LANES)

@@ -16,7 +16,7 @@ import numpy as np
 from stumpwise.core.arrays import Record
 from stumpwise.core.chance import uniform
 from stumpwise.core.intrinsics import Pointer, advance, choose, local
-from stumpwise.core.jit import inlined, routine, summing
+from stumpwise.core.jit import HAS_AVX512, inlined, routine, summing
 
 # With many classes, a category is tried in the order of this many of the heavier ones.
 _MAX_ORDERINGS = 4
@@ -145,7 +145,7 @@ def _cut_two_channels(
 ) -> None:
     weight = _weight(node, node.totals, node.total)
     floor = _GAIN_FLOOR * weight * weight
-    if last_cut - first_cut >= _MANY_CUTS:
+    if HAS_AVX512 and last_cut - first_cut >= _MANY_CUTS:
         score, cut = _best_of_many_cuts(node, cells, bins, first_cut, last_cut, floor)
         if not score > best.score:
             return
@@ -172,7 +172,10 @@ def _cut_two_channels(
 def _best_of_many_cuts(
     node: Node, cells: Pointer, bins: Pointer, first_cut: int, last_cut: int, floor: float
 ) -> tuple[float, int]:
-    """The highest score and its first cut, in loops without branches, which vectorise."""
+    """The highest score and its first cut, in loops without branches.
+
+    They pay only where a vector of int64 becomes one of floats in a single step.
+    """
     sums, sum0, sum1 = local(np.int64, _MOST_SUMS), 0, 0
     for j in range(last_cut):
         cell = advance(cells, 2 * bins[j])

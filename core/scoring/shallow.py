@@ -9,7 +9,6 @@ from stumpwise.core.bits import bit_of
 from stumpwise.core.intrinsics import (
     Pointer,
     advance,
-    local,
     pointer,
     pointer_as,
     to_cache_line,
@@ -40,6 +39,9 @@ PASS = np.dtype(
     [
         ("number", np.int32),
         ("score", np.int32),
+        # Where its run of passes ends: those of one voting tree, or else those that add to one
+        # score, of which only the first may have categorical splits.
+        ("run_stop", np.int32),
         ("categorical", np.bool_),
         ("offset", np.int32, (_N_SPLITS,)),  # level by level
         # A tree that votes among many classes is run once, and each pass counts one class.
@@ -94,6 +96,10 @@ def plan_selects(
     passes["number"], passes["score"], passes["vote"], passes["value"] = tree, score, vote, table
     passes["categorical"] = right_set.any(axis=1)
     passes["offset"] = np.where(idle, _IDLE, np.where(right_set, spare, offset))
+    joins = (score[1:] == score[:-1]) & (vote[:-1] == 0) & ~passes["categorical"][1:]
+    joins = np.where(vote[1:] == 0, joins, tree[1:] == tree[:-1])
+    stops = np.append(np.flatnonzero(~joins) + 1, len(passes))
+    passes["run_stop"] = stops.repeat(np.diff(stops, prepend=0))
     passes["threshold"] = np.where(right_set, 0.5, splits["threshold"])
     return Selects(passes, np.stack([offset, right_set], axis=2, dtype=np.int32), walks.right_sets)
 
@@ -116,13 +122,19 @@ def sum_passes(
     """Sum the trees' outputs in `out`: scores × rows or, kept `apart`, trees × rows."""
     columns = pointer(block, to_cache_line(block))
     totals = advance(columns, len(block) - CACHE_LINE - len(out) * N_LANES)
+    n_passes = len(selects.passes)
+    while n_passes and selects.passes[n_passes - 1].number >= n_trees:
+        n_passes -= 1
     for start in range(0, len(X), N_LANES):
         n_rows = min(N_LANES, len(X) - start)
         load_block(layout, X, start, n_rows, columns, N_LANES)
-        for cell in range(len(out) * N_LANES):
+        # A total for each tree would not stay in the cache, so those go straight out.
+        direct = apart and n_rows == N_LANES
+        for cell in range(0 if apart else len(out) * N_LANES):
             totals[cell] = 0.0
-        _add_passes(selects, n_trees, block, apart, totals)
-        for output in range(len(out)):
+        into, stride = (pointer(out, start), len(X)) if direct else (totals, N_LANES)
+        _add_passes(selects, n_passes, n_rows, block, apart, into, stride)
+        for output in range(0 if direct else len(out)):
             total, row = advance(totals, output * N_LANES), pointer(out, output * len(X) + start)
             for r in range(n_rows):
                 row[r] = total[r]
@@ -130,30 +142,31 @@ def sum_passes(
 
 @inlined
 def _add_passes(
-    selects: Selects, n_trees: int, block: Floats, apart: bool, totals: Pointer
+    selects: Selects,
+    n_passes: int,
+    n_rows: int,
+    block: Floats,
+    apart: bool,
+    totals: Pointer,
+    stride: int,
 ) -> None:
-    """A total stays in registers for as long as the passes add to it."""
-    columns, ballot = pointer(block, to_cache_line(block)), local(np.float64, N_LANES)
-    voted, held, total = -1, 0, all_of(0.0)
-    for p in range(len(selects.passes)):
-        tree = selects.passes[p]
-        if tree.number >= n_trees:
-            break
-        if tree.number == voted:
-            outputs = _votes(tree, lanes_at(ballot))
+    passes, columns, first = selects.passes, pointer(block, to_cache_line(block)), 0
+    while first < n_passes:
+        tree = passes[first]
+        stop, votes = first + 1 if apart else min(tree.run_stop, n_passes), tree.vote != 0
+        if tree.categorical:
+            _mark_categories(selects, first, n_rows, block)
+        total = advance(totals, stride * (tree.number if apart else tree.score))
+        sums = all_of(0.0) if votes or apart else lanes_at(total)
+        for p in range(first, first + 1 if votes else stop):
+            sums = plus(sums, _outputs(passes[np.uint64(p)], columns))
+        if votes:
+            for p in range(first, stop):
+                total = advance(totals, stride * passes[p].score)
+                store(total, plus(lanes_at(total), _votes(passes[p], sums)))
         else:
-            if tree.categorical:
-                _mark_categories(selects, p, block)
-            outputs = _outputs(tree, columns)
-            if tree.vote != 0:
-                store(ballot, outputs)
-                voted, outputs = tree.number, _votes(tree, outputs)
-        wanted = N_LANES * (tree.number if apart else tree.score)
-        if wanted != held:
-            store(advance(totals, held), total)
-            held, total = wanted, lanes_at(advance(totals, wanted))
-        total = plus(total, outputs)
-    store(advance(totals, held), total)
+            store(total, sums)
+        first = stop
 
 
 @inlined
@@ -193,7 +206,7 @@ def _votes(tree: Record, classes: Lanes) -> Lanes:
 
 
 @inlined
-def _mark_categories(selects: Selects, p: int, block: Floats) -> None:
+def _mark_categories(selects: Selects, p: int, n_rows: int, block: Floats) -> None:
     """Work each categorical split out into its spare column: 2 where the row goes right, or 0."""
     columns = advance(pointer_as(block, np.int64), to_cache_line(block))
     for node in range(_N_SPLITS):
@@ -205,8 +218,8 @@ def _mark_categories(selects: Selects, p: int, block: Floats) -> None:
         w0, w1, w2, w3 = words[0], words[1], words[2], words[3]
         # With few categories, all codes from the first word's last go one way.
         if w1 == w2 == w3 == w0 >> 63:
-            for r in range(N_LANES):
+            for r in range(n_rows):
                 out[r] = (w0 >> min(codes[r] & 255, 63) & 1) * _BITS_OF_TWO
             continue
-        for r in range(N_LANES):
+        for r in range(n_rows):
             out[r] = bit_of(w0, w1, w2, w3, codes[r]) * _BITS_OF_TWO
