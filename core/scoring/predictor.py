@@ -58,21 +58,21 @@ class Predictor:
 
     def scores(self, X: Matrix, n_threads: int = 1) -> Floats:
         """Rows × scores; `Model` says what they mean."""
-        X, model = self._checked(X), self.model
+        X, model = self._take_in(X), self.model
         by_median = model.combine == "median"
         score = self._medians if by_median else self._sums
-        unchunked = self._router.shallow and not by_median
+        unchunked = self._router.selects(len(X)) and not by_median
         parts = self._in_chunks(lambda rows: score(X[rows]), len(X), n_threads, unchunked)
         scores = (parts[0] if len(parts) == 1 else np.hstack(parts)).T
         return scores / self._round_weight.cumsum()[-1] if model.combine == "mean" else scores
 
     def probabilities(self, X: Matrix, n_threads: int = 1) -> Floats:
-        X, unchunked = self._checked(X), self._router.shallow
+        X = self._take_in(X)
 
         def shares(rows: slice) -> Floats:
             return _shares(self.model, self._sums(X[rows]))
 
-        parts = self._in_chunks(shares, len(X), n_threads, unchunked)
+        parts = self._in_chunks(shares, len(X), n_threads, self._router.selects(len(X)))
         return parts[0] if len(parts) == 1 else np.vstack(parts)
 
     def predict(self, X: Matrix, n_threads: int = 1) -> Ints | Floats:
@@ -93,11 +93,11 @@ class Predictor:
 
     def leaves(self, X: Matrix) -> Indices:
         """Rows × trees: the leaf that each row reaches, as a position in the forest's arrays."""
-        return self._leaves(self._checked(X)).T
+        return self._leaves(self._take_in(X)).T
 
     def staged_scores(self, X: Matrix) -> Floats:
         """Rows × rounds × scores: the scores after each round."""
-        X, model = self._checked(X), self.model
+        X, model = self._take_in(X), self.model
         if model.n_scores == 1:
             return self._staged_single_score(X)[:, :, None]
         leaves, router = self._leaves(X).T, self._router
@@ -109,7 +109,7 @@ class Predictor:
 
     def staged_losses(self, data: Data, n_threads: int = 1) -> Floats:
         """After each round: the weighted share of wrong classes, or the mean squared error."""
-        X, model = self._checked(data.X), self.model
+        X, model = self._take_in(data.X), self.model
         y = data.y.astype(np.float64)
         weight = np.ones(len(y)) if data.weight is None else data.weight / float(data.weight.max())
         outputs = self._router.column, self._router.value, self._router.weight
@@ -128,9 +128,10 @@ class Predictor:
         total: Floats = np.sum(self._in_chunks(losses, len(X), n_threads), axis=0)
         return total / float(weight.sum())
 
-    def _checked(self, X: Matrix) -> Matrix:
+    def _take_in(self, X: Matrix) -> Matrix:
         if X.ndim != 2 or X.shape[1] != self.model.n_features:
             raise DataError(f"The model takes rows of {self.model.n_features} features.")
+        self._router.expect(len(X))
         return as_matrix(X)
 
     def _in_chunks(

@@ -46,10 +46,20 @@ class Router:
         walks = sum(array.nbytes for array in self._walks)
         return int(walks + for_sweeps * self._may_sweep + for_selects * self.shallow)
 
+    def expect(self, n_rows: int) -> None:
+        """Count a call's rows, once, towards the point at which plans pay."""
+        if n_rows >= _LEAST_ROWS_TO_SELECT:
+            self._n_rows += n_rows
+
+    def selects(self, n_rows: int) -> bool:
+        """Whether `sums` would use selects, which need no memory for each tree and row."""
+        planned = self.shallow and self._n_rows >= ROWS_BEFORE_PLANNING
+        return planned and n_rows >= _LEAST_ROWS_TO_SELECT
+
     def sums(self, X: Matrix, n_trees: int, apart: bool = False) -> Floats:
         """Scores × rows or, kept `apart`, each tree's lone output × rows."""
         shape = (n_trees if apart else self._model.n_scores, len(X))
-        if self.shallow and len(X) >= _LEAST_ROWS_TO_SELECT and self._repays_plans(len(X)):
+        if self.selects(len(X)):
             out, block = np.empty(shape), shallow.empty_block(self._layout, shape[0])
             shallow.sum_passes(self._layout, self._selects, n_trees, as_bytes(X), block, apart, out)
         elif apart:
@@ -86,12 +96,8 @@ class Router:
     def _sweeps(self) -> sweeps.Sweeps:
         return sweeps.plan_sweeps(self._model)
 
-    def _repays_plans(self, n_rows: int) -> bool:
-        self._n_rows += n_rows
-        return self._n_rows >= ROWS_BEFORE_PLANNING
-
     def _sweeps_are_cheaper(self, n_rows: int, n_trees: int) -> bool:
-        if n_rows < BLOCK // 8 or not self._may_sweep or not self._repays_plans(n_rows):
+        if n_rows < BLOCK // 8 or not self._may_sweep or self._n_rows < ROWS_BEFORE_PLANNING:
             return False
         cost = _RANKING_COST * n_rows * len(self._sweeps.columns.feature)
         cost += _SWEEPING_COST * -(-n_rows // BLOCK) * int(self._sweeps.step_start[n_trees])

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -98,6 +99,19 @@ def test_a_row_scores_the_same_in_any_company(model, X):
         assert np.array_equal(predictor.outputs(X[:n_rows]), expected[:n_rows])
     many = np.asfortranarray(np.tile(X, (200, 1)), dtype=np.float32)
     assert np.array_equal(predictor.outputs(many, n_threads=3)[-len(X) :], expected)
+
+
+@pytest.mark.parametrize("n_rows", [ROWS_BEFORE_PLANNING - 1, 5000])
+def test_scoring_reserves_no_memory_for_every_tree_and_row(n_rows):
+    random = np.random.default_rng(0)
+    predictor = Predictor(random_model(random, depth=1, n_classes=2, n_rounds=5000))
+    X = random_rows(random, n_rows)
+    used(predictor.model).probabilities(X[:1])  # compiles
+    tracemalloc.start()
+    predictor.probabilities(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * n_rows * len(predictor.model.forest)
 
 
 def test_stages_are_the_shorter_models(model, X):

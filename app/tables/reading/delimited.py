@@ -223,6 +223,7 @@ class _Blocks:
     shortest: int  # a row may leave out some unnamed columns at the end
     floats: list[bool]  # columns in which 1.234 is a fraction, and its spelling does not matter
     measured: list[bool]  # columns to parse straight to floats
+    regular: bool = True  # whether the last block was, so that reading ahead is likely to pay
     n_skipped: int = 0  # blank lines that were passed over one by one
 
     def __iter__(self) -> Iterator[list[pl.Series]]:
@@ -232,7 +233,7 @@ class _Blocks:
             if not block:
                 return
             end, first, second = file.tell(), None, None
-            if following := self._next_block():
+            if self.regular and (following := self._next_block()):
                 first, second = self._both(block, following)
             if first and second:
                 yield from (first, second)
@@ -263,6 +264,7 @@ class _Blocks:
 
     def _by_any_means(self, start: int, block: bytes) -> pl.DataFrame:
         frame = self._regular(block, relax=True) if len(block) > _SMALL_BLOCK else None
+        self.regular = frame is not None
         if frame is None and len(block) > _SMALL_BLOCK and self.width > 1:
             frame = self._without_blank_lines(block)
         if frame is None:
