@@ -117,7 +117,8 @@ class Encoder:
         """Each row's cells for the needed columns, in order."""
         if check_rows(rows, columns) is dict:
             try:
-                return list(map(self._by_name, rows))
+                pick = self._by_name if len(rows) <= _FEW_ROWS else self._by_keys_of(rows[0])
+                return list(map(pick, rows))
             except KeyError:
                 return self._pick_loosely(rows)
         if columns is not None:
@@ -130,6 +131,11 @@ class Encoder:
             wrong = next(i for i, row in enumerate(rows) if len(row) != width)
             raise self._matcher.wrong_width(wrong, len(rows[wrong]))
         return rows if self._all_inputs_used else list(map(self._by_position, rows))
+
+    def _by_keys_of(self, record: dict[str, Any]) -> Callable[[Any], Sequence[Any]]:
+        """Records share their keys, and a key is found fastest by the very same object."""
+        keys = {key: key for key in record}
+        return _picker([keys[name] for name in self._names])
 
     def _pick_loosely(self, records: Sequence[dict[str, Any]]) -> list[list[Any]]:
         """For records that lack a feature, or name one in another letter case."""
