@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stumpwise.core.arrays import BitSets, Flags, Floats, Indices, Ints
+from stumpwise.core.arrays import BitSets, Flags, Floats, Indices, Ints, Matrix, as_matrix
+from stumpwise.core.errors import DataError
 
 LEAF = -1
 NUMERIC = -1
@@ -138,6 +139,12 @@ class Model:
         return Trees(
             _frozen(self.forest.tree_start), self.tree_weight / total, *map(_frozen, arrays)
         )
+
+    def checked(self, X: Matrix) -> Matrix:
+        """`X` as kernels take it. They check no bounds, so its width must be the model's."""
+        if X.ndim != 2 or X.shape[1] != self.n_features:
+            raise DataError(f"The model takes rows of {self.n_features} features.")
+        return as_matrix(X)
 
     def first(self, n_rounds: int) -> Self:
         """The model of the first `n_rounds` rounds, sharing this one's arrays."""

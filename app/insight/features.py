@@ -58,7 +58,7 @@ def feature_effects(*, loaded: LoadedModel, column: str | None, limit: int) -> E
 def _effect(loaded: LoadedModel, position: int, importance: float) -> Effect:
     schema, model = loaded.schema, loaded.model
     feature = schema.features[position]
-    exact = model.combine != "median" and bool(np.diff(model.forest.tree_start).max() <= 3)
+    exact = model.combine != "median" and model.most_nodes <= 3
     cuts, categories = None, None
     if feature.categories is None:
         every = effects.thresholds(model, position)

@@ -28,7 +28,6 @@ from stumpwise.core.arrays import (
     Indices,
     Matrix,
     as_bytes,
-    as_matrix,
 )
 from stumpwise.core.errors import DataError
 from stumpwise.core.explain.trees import leaf_output, left_share
@@ -81,9 +80,7 @@ def shapley_values(model: Model, X: Matrix, score: int, n_threads: int = 1) -> t
 
     A median of trees is taken as their mean.
     """
-    if X.shape[1] != model.n_features:
-        raise DataError(f"The model takes rows of {model.n_features} features.")
-    rows, values = as_bytes(as_matrix(X)), np.empty(X.shape)
+    rows, values = as_bytes(model.checked(X)), np.empty(X.shape)
     bases: list[float] = []
 
     def explain_slice(start: int, stop: int) -> None:

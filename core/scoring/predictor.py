@@ -6,9 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from stumpwise.core.arrays import Floats, Indices, Ints, Matrix, as_bytes, as_matrix
+from stumpwise.core.arrays import Floats, Indices, Ints, Matrix, as_bytes
 from stumpwise.core.data import Data
-from stumpwise.core.errors import DataError
 from stumpwise.core.metrics import Metrics, class_metrics, quantity_metrics
 from stumpwise.core.model import Model
 from stumpwise.core.scoring import median, stages, sweeps
@@ -129,10 +128,9 @@ class Predictor:
         return total / float(weight.sum())
 
     def _take_in(self, X: Matrix) -> Matrix:
-        if X.ndim != 2 or X.shape[1] != self.model.n_features:
-            raise DataError(f"The model takes rows of {self.model.n_features} features.")
+        X = self.model.checked(X)
         self._router.expect(len(X))
-        return as_matrix(X)
+        return X
 
     def _in_chunks(
         self, work: Callable[[slice], Floats], n_rows: int, n_threads: int, unchunked: bool = False

@@ -9,7 +9,7 @@ CATEGORICAL = np.array([False, True, False, False, True])
 
 def random_rows(random, n_rows):
     X = random.integers(-4, 5, (n_rows, len(CATEGORICAL))) / 2
-    X[:, CATEGORICAL] = random.choice([0, 1, 62, 63, 64, 130, 254, 255, -1, 0.5], (n_rows, 2))
+    X[:, CATEGORICAL] = random.choice([0, 1, 2, 62, 63, 64, 130, 254, 255, -1, 0.5], (n_rows, 2))
     X[random.random(X.shape) < 0.15] = np.nan
     return X
 
